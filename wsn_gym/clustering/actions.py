@@ -1,0 +1,183 @@
+"""The action modes, each decoded into the same plan: heads, parents and an order of relays."""
+
+import math
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
+
+from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
+from wsn_gym.core.jit import kernel
+from wsn_gym.core.rows import Array
+from wsn_gym.core.streams import ACTION, stream, uniform
+from wsn_gym.core.task import ActionMode
+from wsn_gym.core.topology import distance2_m2, find_nearest, nearest
+
+HEADS, TREE, WEIGHTS = map(ClusterConfig.action_modes.index, ("heads", "tree", "weights"))
+
+# `weights`: the head share runs geometrically from a third of the typical one to three times it.
+SHARE_SPAN = 3.0
+# A weight of 1 multiplies a node's chance by e per standard deviation; for energy, by e³.
+ENERGY_GAIN = 3.0
+# `discrete`: choice 0 keeps the heads, and the others re-elect at these times the typical share.
+DISCRETE_SHARES = (0.25, 0.5, 1.0, 1.5, 2.0)
+DISCRETE_ENERGY_WEIGHT = 0.3
+
+MODES = {
+    "heads": ActionMode(("head",), True, lambda n: Box(-1, 1, (n,), np.float32)),
+    "tree": ActionMode(("parent", "head"), True, lambda n: MultiDiscrete([n + 1, 2] * n)),
+    "weights": ActionMode(
+        ("head_share", "energy", "sink_distance", "rounds_since_head"),
+        False,
+        lambda n: Box(-1, 1, (4,), np.float32),
+    ),
+    "discrete": ActionMode(("election",), False, lambda n: Discrete(1 + len(DISCRETE_SHARES))),
+}
+
+
+@kernel
+def decode(net: ClusterNet, action: Array) -> None:
+    """Turn an action into this round's plan."""
+    if net.action_mode == TREE:
+        _follow_tree(net, action)
+        return
+    if net.action_mode == HEADS:
+        for i in range(net.n_nodes):
+            net.work[i] = 0.5 * (action[i] + 1.0)
+    elif net.action_mode == WEIGHTS:
+        share = net.typical_head_share * SHARE_SPAN ** _clip(action[0])
+        _weigh_chances(net, share, _clip(action[1]), _clip(action[2]), _clip(action[3]))
+    elif action[0] > 0:
+        share = net.typical_head_share * DISCRETE_SHARES[int(action[0]) - 1]
+        _weigh_chances(net, share, DISCRETE_ENERGY_WEIGHT, 0.0, 0.0)
+    else:
+        for i in range(net.n_nodes):
+            net.work[i] = net.head[i]
+    _draw_heads(net, net.work)
+    _join_nearest_head(net)
+
+
+@kernel
+def _clip(value: float) -> float:
+    return min(max(float(value), -1.0), 1.0)
+
+
+@kernel
+def _draw_heads(net: ClusterNet, chance: Array) -> None:
+    key, head, alive = stream(net, ACTION), net.head, net.alive
+    for i in range(net.n_nodes):
+        head[i] = alive[i] & (uniform(key, i) < chance[i])
+
+
+@kernel
+def _weigh_chances(
+    net: ClusterNet, share: float, energy: float, distance: float, rest: float
+) -> None:
+    """The built-in election: a softmax over standardised traits, scaled to `share`."""
+    merit, trait = net.work, net.link_m2
+    merit[:] = 0.0
+    # Against its neighbours: the richest nodes overall lie together, and would crowd the heads.
+    for i in range(net.n_nodes):
+        around_j = net.energy_j[i]
+        for k in range(N_NEIGHBOURS):
+            around_j += net.energy_j[net.neighbours[i, k]]
+        trait[i] = net.energy_j[i] * (N_NEIGHBOURS + 1) / (around_j + 1e-300)
+    _add_standardised(net, merit, trait, ENERGY_GAIN * energy)
+    for i in range(net.n_nodes):
+        trait[i] = math.sqrt(distance2_m2(net, i, net.n_nodes))
+    _add_standardised(net, merit, trait, distance)
+    for i in range(net.n_nodes):
+        trait[i] = net.step - net.last_head_round[i]
+    _add_standardised(net, merit, trait, rest)
+    for i in range(net.n_nodes):
+        merit[i] = math.exp(merit[i]) * net.alive[i]
+    # What a certain head cannot use goes to the others, so that the share is kept.
+    wanted, scale, certain = min(share, 1.0) * net.n_alive, 0.0, -1
+    while True:
+        now_certain, total = 0, 0.0
+        for i in range(net.n_nodes):
+            capped = scale * merit[i] >= 1.0
+            now_certain += capped
+            total += 0.0 if capped else merit[i]
+        if now_certain <= certain or total == 0.0:
+            break
+        certain, scale = now_certain, max(scale, (wanted - now_certain) / total)
+    for i in range(net.n_nodes):
+        merit[i] *= scale
+
+
+@kernel
+def _add_standardised(net: ClusterNet, merit: Array, trait: Array, weight: float) -> None:
+    alive, total, squares = net.alive, 0.0, 0.0
+    for i in range(net.n_nodes):
+        total += trait[i] * alive[i]
+    mean = total / net.n_alive
+    for i in range(net.n_nodes):
+        squares += (trait[i] - mean) ** 2 * alive[i]
+    spread = math.sqrt(squares / net.n_alive)
+    if spread > 1e-9 * mean:  # equal values differ by rounding alone
+        for i in range(net.n_nodes):
+            merit[i] += weight * min(max((trait[i] - mean) * (1.0 / spread), -3.0), 3.0)
+
+
+@kernel
+def _join_nearest_head(net: ClusterNet) -> None:
+    sink, parent, heads, n_heads = net.n_nodes, net.parent, net.relays, 0
+    for i in range(net.n_nodes):
+        heads[np.uint64(n_heads)] = i
+        n_heads += net.head[i]
+    net.n_relays = n_heads
+    if n_heads == 0:
+        parent[:] = sink
+        return
+    for k in range(n_heads):
+        net.candidates[k] = heads[k]
+    find_nearest(net, n_heads, 1)
+    for place in range(net.n_nodes):
+        parent[net.tile_order[place]] = nearest(net, place, 0)
+    for i in range(net.n_nodes):
+        parent[i] = parent[i] if net.alive[i] & ~net.head[i] else sink
+
+
+@kernel
+def _follow_tree(net: ClusterNet, action: Array) -> None:
+    """Take the given parents. A node whose parent is dead, or whose path loops, sends direct."""
+    sink, parent = net.n_nodes, net.parent
+    for i in range(net.n_nodes):
+        parent[i] = int(action[2 * i]) if net.alive[i] else sink
+        net.head[i] = net.alive[i] and action[2 * i + 1] > 0
+        if parent[i] != sink and not net.alive[parent[i]]:
+            parent[i] = sink
+            net.rerouted += 1
+    _order_children_first(net)
+    if net.n_relays < net.n_nodes:
+        reaches_sink = net.arrived
+        reaches_sink[:sink] = False
+        for k in range(net.n_relays - 1, -1, -1):
+            reaches_sink[net.relays[k]] = reaches_sink[parent[net.relays[k]]]
+        for i in range(net.n_nodes):
+            if not reaches_sink[i]:
+                parent[i] = sink
+                net.rerouted += 1
+        _order_children_first(net)
+
+
+@kernel
+def _order_children_first(net: ClusterNet) -> None:
+    """Kahn's ordering. It leaves out exactly the nodes that lie on a loop."""
+    waiting, order, count = net.n_children, net.relays, 0
+    waiting[:] = 0
+    for i in range(net.n_nodes):
+        waiting[net.parent[i]] += 1
+    waiting[net.n_nodes] = -1  # the sink is never due
+    for i in range(net.n_nodes):
+        order[count] = i
+        count += waiting[i] == 0
+    done = 0
+    while done < count:
+        parent = net.parent[order[done]]
+        waiting[parent] -= 1
+        order[count] = parent
+        count += waiting[parent] == 0
+        done += 1
+    net.n_relays = count

@@ -1,0 +1,110 @@
+"""Options and scenarios of WSNCluster-v0."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wsn_gym.core.config import MAX_STEPS, NetworkConfig, NonNegative, Positive, Share
+from wsn_gym.core.layouts import PATTERNS
+from wsn_gym.core.radio import Radio
+from wsn_gym.core.rows import Array
+
+_TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
+_TIERS = {"battery_tiers": ((0.25, 0.7), (0.5, 0.2), (1.0, 0.1))}
+
+
+class ClusterConfig(NetworkConfig):
+    """The defaults are the scenario `field-200`."""
+
+    scenarios: ClassVar[dict[str, dict[str, Any]]] = {
+        "field-200": {},
+        "leach-2000": {"field_m": 50, "sink": (25, 150), "packet_bits": 2000},
+        "far-sink": {"field_m": 100, "sink": (50, 175), **_TWO_SLOPE},
+        "three-tier": {"field_m": 300, **_TIERS, **_TWO_SLOPE},
+        "hetero-1000": {"n_nodes": 500, "field_m": 1000, **_TIERS, **_TWO_SLOPE},
+    }
+    action_modes: ClassVar[tuple[str, ...]] = ("heads", "tree", "weights", "discrete")
+    rewards: ClassVar[tuple[str, ...]] = ("shaped", "lifetime", "delivery")
+
+    action: str = "heads"
+    """`heads`, `tree`, `weights` or `discrete`."""
+    reward: str | Callable[..., Any] = "shaped"
+    """`shaped`, `lifetime`, `delivery`, or a function `f(before, after)`."""
+    end: Literal["first_death", "last_death"] = "first_death"
+    """`first_death` or `last_death`: which one ends an episode."""
+    max_rounds: int | None = Field(None, ge=1, le=MAX_STEPS)
+    """Truncate after this round. By default, after the longest that a battery can last."""
+    packet_bits: int = Field(4000, ge=1, le=10**9)
+    """Size of a reading."""
+    control_bits: int = Field(0, ge=0, le=10**9)
+    """Size of an advertisement, join or schedule message. 0 makes set-up free."""
+    fusion_ratio: Share = 0.0
+    """Share of what a head receives that it still sends on. 0 fuses all into its own packet."""
+    electronics_j_per_bit: Positive = 50e-9
+    """E_elec, paid to send and to receive."""
+    aggregation_j_per_bit: NonNegative = 5e-9
+    """E_da, paid by a head for each packet it fuses."""
+    free_space_j_per_bit_m2: NonNegative = 100e-12
+    """The amplifier's d² slope."""
+    multipath_j_per_bit_m4: NonNegative = 0.0
+    """The amplifier's d⁴ slope, in force where it is the larger. 0 gives a single slope."""
+
+    @property
+    def radio(self) -> Radio:
+        return Radio(
+            self.packet_bits,
+            self.electronics_j_per_bit,
+            self.aggregation_j_per_bit,
+            self.free_space_j_per_bit_m2,
+            self.multipath_j_per_bit_m4,
+        )
+
+    @property
+    def battery_rounds(self) -> int:
+        """A round by which the largest battery is spent, however cheap its rounds."""
+        return math.ceil(min(self.batteries_j.max() / self.radio.rx_j + 1, MAX_STEPS))
+
+    @property
+    def round_limit(self) -> int:
+        return self.max_rounds or self.battery_rounds
+
+    @property
+    def typical_round_j(self) -> float:
+        """An estimate of a node's mean cost in a round, at the best share of random heads."""
+        return float(self._cost_by_head_share()[1].min())
+
+    @property
+    def typical_head_share(self) -> float:
+        """The share of heads at which that estimate is least."""
+        shares, costs_j = self._cost_by_head_share()
+        return float(shares[costs_j.argmin()])
+
+    def _cost_by_head_share(self) -> tuple[Array, Array]:
+        radio, area = self.radio, self.area
+        points_m = self.fixed_positions_m
+        if points_m is None:
+            points_m = PATTERNS["grid"](400) * self.field_m
+        direct_j = radio.tx_j(np.linalg.norm(points_m - self.sink, axis=1)).mean()
+        heads = np.geomspace(1, self.n_nodes, 100)
+        # Mean squared distance to the nearest of so many random points, in a plane or on a line.
+        to_head_m2 = np.maximum(
+            area.width_m * area.height_m / (np.pi * heads), (self.field_m / heads) ** 2 / 2
+        )
+        member_j = radio.tx_j(np.sqrt(to_head_m2)) + radio.rx_j + radio.aggregate_j
+        member_j += self.fusion_ratio * direct_j
+        shares = heads / self.n_nodes
+        return shares, shares * direct_j + (1 - shares) * member_j
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {
+            **self.radio._asdict(),
+            "max_steps": self.round_limit,
+            "ends_at_first_death": self.end == "first_death",
+            "control_bits": self.control_bits,
+            "fusion_ratio": self.fusion_ratio,
+            "typical_round_j": self.typical_round_j,
+            "typical_head_share": self.typical_head_share,
+        }

@@ -1,0 +1,152 @@
+"""One round of a clustered network, whoever planned it."""
+
+from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
+from wsn_gym.core.jit import kernel
+from wsn_gym.core.ledger import settle
+from wsn_gym.core.radio import tx_j_per_bit
+from wsn_gym.core.topology import distance2_m2
+
+
+@kernel
+def play_round(net: ClusterNet) -> None:
+    """Carry one reading from every living node to the sink."""
+    _route_packets(net)
+    _bill_readings(net)
+    if net.control_bits:
+        _bill_set_up(net)
+    _note_heads(net)
+    deaths = settle(net)
+    _count_deliveries(net, deaths)
+
+
+@kernel
+def clear_totals(net: ClusterNet) -> None:
+    """Forget the last episode."""
+    net.head[:] = False
+    net.parent[:] = net.n_nodes
+    net.announced_head[:] = False
+    net.announced_parent[:] = net.n_nodes
+    net.last_head_round[:] = 0
+    net.arrived[:] = False
+    net.arrived[net.n_nodes] = True
+    net.delivered_now = net.delivered = net.head_rounds = net.rerouted = net.multi_hop_rounds = 0
+    net.delay_slots = 0.0
+
+
+@kernel
+def send_j_per_bit(net: ClusterNet, d2_m2: float) -> float:
+    """This network's radio, over a squared distance."""
+    return float(
+        tx_j_per_bit(
+            net.electronics_j_per_bit,
+            net.free_space_j_per_bit_m2,
+            net.multipath_j_per_bit_m4,
+            d2_m2,
+        )
+    )
+
+
+@kernel
+def _passed_on(net: ClusterNet, i: int) -> float:
+    """Packets that a node sends beside its own."""
+    return float(net.packets_in[i] * (net.fusion_ratio if net.head[i] else 1.0))
+
+
+@kernel
+def _route_packets(net: ClusterNet) -> None:
+    """Count what each place receives, and the slot in which the sink has it all.
+
+    A receiver waits until all its senders are ready, and then hears one packet a slot.
+    """
+    parent, children, packets, ready = net.parent, net.n_children, net.packets_in, net.ready_slot
+    children[:] = 0
+    for i in range(net.n_nodes):
+        children[parent[i]] += net.alive[i]
+        net.link_m2[i] = distance2_m2(net, i, parent[i])
+    for i in range(net.n_places):
+        packets[i], ready[i] = children[i], 0.0
+    multi_hop = False
+    for i in net.relays[: net.n_relays]:
+        multi_hop |= (children[i] > 0) & ((parent[i] != net.n_nodes) | ~net.head[i])
+        packets[parent[i]] += _passed_on(net, i)
+        ready[parent[i]] = max(ready[parent[i]], ready[i] + packets[i])
+    net.multi_hop_rounds += multi_hop
+    net.delay_slots += ready[net.n_nodes] + packets[net.n_nodes]
+
+
+@kernel
+def _bill_readings(net: ClusterNet) -> None:
+    bits, received = net.packet_bits, net.packets_in
+    tx_j, rx_j, fusion_j = net.owed_j[TX], net.owed_j[RX], net.owed_j[AGGREGATION]
+    for i in range(net.n_nodes):
+        sent = net.alive[i] + _passed_on(net, i)
+        tx_j[i] = sent * bits * send_j_per_bit(net, net.link_m2[i])
+    for i in range(net.n_nodes):
+        rx_j[i] = received[i] * bits * net.electronics_j_per_bit
+        fusion_j[i] = received[i] * net.head[i] * bits * net.aggregation_j_per_bit
+
+
+@kernel
+def _bill_set_up(net: ClusterNet) -> None:
+    """Charge advertisements, joins and schedules, if any living node's role or parent changed.
+
+    Every head or relay advertises across the whole field, and every other living node hears it.
+    Each child sends its parent a join, and hears one schedule sent as far as the farthest child.
+    """
+    sink, parent, owed_j = net.n_nodes, net.parent, net.owed_j[CONTROL]
+    changed, adverts = False, 0
+    for i in range(net.n_nodes):
+        differs = (net.head[i] != net.announced_head[i]) | (parent[i] != net.announced_parent[i])
+        changed |= net.alive[i] & differs
+        adverts += net.head[i] | (net.n_children[i] > 0)
+    if not changed:
+        owed_j[:] = 0.0
+        return
+    farthest_child_m2 = net.work
+    farthest_child_m2[:] = 0.0
+    for i in range(net.n_nodes):
+        net.announced_head[i], net.announced_parent[i] = net.head[i], parent[i]
+        farthest_child_m2[parent[i]] = max(farthest_child_m2[parent[i]], net.link_m2[i])
+    for i in range(net.n_nodes):
+        joins, schedules = parent[i] != sink, net.n_children[i] > 0
+        advertises = net.head[i] | schedules
+        sent_j = (
+            advertises * send_j_per_bit(net, _farthest_corner_m2(net, i))
+            + joins * send_j_per_bit(net, net.link_m2[i])
+            + schedules * send_j_per_bit(net, farthest_child_m2[i])
+        )
+        heard = adverts - advertises + net.n_children[i] + joins
+        owed_j[i] = net.alive[i] * net.control_bits * (sent_j + heard * net.electronics_j_per_bit)
+
+
+@kernel
+def _farthest_corner_m2(net: ClusterNet, i: int) -> float:
+    x_m, y_m = net.x_m[i] - net.left_m, net.y_m[i] - net.bottom_m
+    return float(max(x_m, net.width_m - x_m) ** 2 + max(y_m, net.height_m - y_m) ** 2)
+
+
+@kernel
+def _note_heads(net: ClusterNet) -> None:
+    last, now, count = net.last_head_round, net.step, 0
+    for i in range(net.n_nodes):
+        last[i] = max(last[i], now * net.head[i])
+        count += net.head[i]
+    net.head_rounds += count
+
+
+@kernel
+def _count_deliveries(net: ClusterNet, deaths: int) -> None:
+    """A reading arrives if its node, and every node on its path, paid for the round."""
+    arrived, parent = net.arrived, net.parent
+    for i in range(net.n_nodes):
+        arrived[i] = net.alive[i]
+    count = net.n_alive
+    if deaths:
+        for k in range(net.n_relays - 1, -1, -1):
+            arrived[net.relays[k]] &= arrived[parent[net.relays[k]]]
+        count = 0
+        for i in range(net.n_nodes):
+            arrived[i] &= arrived[parent[i]]
+            count += arrived[i]
+    net.delivered_now = count
+    net.delivered += count

@@ -1,0 +1,62 @@
+"""What an episode achieved."""
+
+import numpy as np
+
+from wsn_gym.clustering.state import CAUSES, ClusterNet
+from wsn_gym.core.task import Column
+
+MEANINGS = {
+    "score": "rounds completed before the first death",
+    "first_death": "round of the first death, counting from 1",
+    "half_death": "round by which half of the nodes are dead",
+    "last_death": "round of the last death",
+    "steps": "rounds played",
+    "alive": "nodes alive",
+    "delivered": "readings that reached the sink",
+    "pdr": "`delivered` over nodes times rounds: a dead node's readings stay due",
+    "delay_slots": "mean TDMA slots until the sink has a round's packets",
+    "heads_per_round": "mean number of heads",
+    "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
+    "rerouted": "times a node sent direct because its parent was dead or its path looped",
+    "energy_per_reading_j": "energy spent per reading delivered",
+    "energy_spent_j": "energy spent in all",
+    **{f"energy_{cause}_j": f"the part spent on {cause}" for cause in CAUSES},
+    "energy_harvested_j": "solar energy stored",
+}
+COLUMNS = (
+    Column("score", "score", ".1f", "first_death"),
+    Column("first_death", "first death", ".0f", "first_death"),
+    Column("half_death", "half death", ".0f", "half_death"),
+    Column("last_death", "last death", ".0f", "last_death"),
+    Column("delivered", "delivered", ".0f"),
+    Column("pdr", "delivery ratio", ".1%"),
+)
+
+
+def metrics(net: ClusterNet) -> dict[str, float]:
+    """One network's metrics so far. What has not happened yet is left out."""
+    n_nodes, n_alive, rounds = int(net.n_nodes), int(net.n_alive), int(net.step)
+    delivered, by_cause_j = int(net.delivered), net.spent_by_cause_j.tolist()
+    deaths = np.sort(net.death_step)[n_alive:]
+    found: dict[str, float] = {"score": int(deaths[0]) - 1 if len(deaths) else rounds}
+    for name, count in (
+        ("first_death", 1),
+        ("half_death", -(-n_nodes // 2)),
+        ("last_death", n_nodes),
+    ):
+        if len(deaths) >= count:
+            found[name] = int(deaths[count - 1])
+    found |= {"steps": rounds, "alive": n_alive, "delivered": delivered}
+    if rounds:
+        found["pdr"] = delivered / (n_nodes * rounds)
+        found["delay_slots"] = float(net.delay_slots) / rounds
+        found["heads_per_round"] = int(net.head_rounds) / rounds
+    found["multi_hop_rounds"] = int(net.multi_hop_rounds)
+    found["rerouted"] = int(net.rerouted)
+    if delivered:
+        found["energy_per_reading_j"] = sum(by_cause_j) / delivered
+    found["energy_spent_j"] = sum(by_cause_j)
+    for cause, spent_j in zip(CAUSES, by_cause_j, strict=True):
+        found[f"energy_{cause}_j"] = spent_j
+    found["energy_harvested_j"] = float(net.harvested_j)
+    return found

@@ -1,0 +1,61 @@
+"""The state of a clustered network."""
+
+import numpy as np
+
+from wsn_gym.core.network import Network
+from wsn_gym.core.rows import Array, array, scalar, setting
+
+CAUSES = ("tx", "rx", "aggregation", "control")
+TX, RX, AGGREGATION, CONTROL = range(len(CAUSES))
+N_NEIGHBOURS = 8
+
+
+class ClusterNet(Network):
+    """A node's `parent` is where it sends this round: another node, or N for the sink."""
+
+    packet_bits: float = setting()
+    control_bits: float = setting()
+    fusion_ratio: float = setting()
+    electronics_j_per_bit: float = setting()
+    aggregation_j_per_bit: float = setting()
+    free_space_j_per_bit_m2: float = setting()
+    multipath_j_per_bit_m4: float = setting()
+    typical_round_j: float = setting()
+    typical_head_share: float = setting()
+    ends_at_first_death: bool = setting(np.bool_)
+
+    # The plan, into which every action mode is decoded
+    head: Array = array(np.bool_, "n_nodes")
+    parent: Array = array(np.uint32, "n_nodes")
+    n_relays: int = scalar(np.int64)
+    relays: Array = array(np.uint32, "n_places")  # all who may receive, each before its parent
+
+    # The round's traffic
+    link_m2: Array = array(np.float64, "n_nodes")  # squared distance to the parent
+    n_children: Array = array(np.int32, "n_places")
+    packets_in: Array = array(np.float64, "n_places")
+    ready_slot: Array = array(np.float64, "n_places")  # when the last child is ready to send
+    arrived: Array = array(np.bool_, "n_places")  # the node's reading reached the sink
+
+    # Carried between rounds
+    direct_j: Array = array(np.float64, "n_nodes")  # a packet straight to the sink
+    scarcity: Array = array(np.float64, "n_nodes")  # (least energy / own energy) ** 10
+    soft_min_j: float = scalar()
+    last_head_round: Array = array(np.int32, "n_nodes")
+    announced_head: Array = array(np.bool_, "n_nodes")
+    announced_parent: Array = array(np.uint32, "n_nodes")
+
+    # Totals
+    delivered_now: int = scalar(np.int64)
+    delivered: int = scalar(np.int64)
+    head_rounds: int = scalar(np.int64)
+    multi_hop_rounds: int = scalar(np.int64)
+    rerouted: int = scalar(np.int64)
+    delay_slots: float = scalar()
+
+    # Working space
+    work: Array = array(np.float64, "n_places")
+    n_features: int = setting(np.int64)
+    per_unit: Array = array(np.float64, "n_features")  # 1 / scale
+    columns: Array = array(np.float32, "n_features", "n_nodes")
+    heard: Array = array(np.float64, 2, "n_nodes")

@@ -1,0 +1,95 @@
+"""WSNCluster-v0, put together for the engine."""
+
+import numpy as np
+
+from wsn_gym.clustering.actions import MODES, decode
+from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.clustering.dynamics import clear_totals, play_round
+from wsn_gym.clustering.metrics import COLUMNS, MEANINGS, metrics
+from wsn_gym.clustering.observation import features, observe, survey
+from wsn_gym.clustering.reward import own_rewards, team_reward, weigh_scarcity
+from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
+from wsn_gym.core.driver import build_advance
+from wsn_gym.core.jit import kernel
+from wsn_gym.core.layouts import place_nodes
+from wsn_gym.core.ledger import charge_batteries, harvest
+from wsn_gym.core.mobility import start_walking, walk
+from wsn_gym.core.rows import Array
+from wsn_gym.core.streams import LAYOUT, stream
+from wsn_gym.core.task import NETWORK_ARRAYS, NETWORK_TRACES, Exposed, Scene, Task, positions_m
+from wsn_gym.core.topology import index_nodes, index_sizes
+
+
+@kernel
+def begin(net: ClusterNet) -> None:
+    place_nodes(net, stream(net, LAYOUT))
+    start_walking(net)
+    charge_batteries(net)
+    clear_totals(net)
+    index_nodes(net)
+    survey(net)
+    weigh_scarcity(net)
+
+
+@kernel
+def play(net: ClusterNet, action: Array) -> tuple[float, bool]:
+    decode(net, action)
+    play_round(net)
+    harvest(net)
+    if walk(net):
+        index_nodes(net)
+        survey(net)
+    soft_min_before_j = net.soft_min_j
+    weigh_scarcity(net)
+    over = net.n_alive < (net.n_nodes if net.ends_at_first_death else 1)
+    return team_reward(net, soft_min_before_j), over
+
+
+def allocate(config: ClusterConfig, n_envs: int) -> ClusterNet:
+    per_unit = [1 / feature.scale for feature in features(config)]
+    sizes = {"n_causes": len(CAUSES), "n_features": len(per_unit), "per_unit": per_unit}
+    index = index_sizes(config.n_nodes, N_NEIGHBOURS)
+    return ClusterNet.allocate(n_envs, config.settings() | sizes | index)
+
+
+def scene(net: ClusterNet) -> Scene:
+    sending = net.alive & (net.step > 0)
+    return Scene(
+        f"round {net.step}, {net.n_alive} alive",
+        np.where(sending, net.parent.astype(int), -1),
+        {"head": positions_m(net)[:-1][net.head & net.alive]},
+    )
+
+
+TASK = Task(
+    id="WSNCluster-v0",
+    summary="Elect cluster heads each round. Score: rounds before the first death.",
+    config=ClusterConfig,
+    actions=MODES,
+    features=features,
+    allocate=allocate,
+    advance=build_advance("WSNCluster-v0", ClusterNet, begin, play, observe),
+    exposed=NETWORK_ARRAYS
+    | {
+        "head": Exposed("(n_envs, N) bool: led in the last round", lambda s: s.head),
+        "parent": Exposed(
+            "(n_envs, N) where it sent last; N is the sink", lambda s: s.parent.view(np.int32)
+        ),
+        "arrived": Exposed(
+            "(n_envs, N) bool: its last reading reached the sink", lambda s: s.arrived[:, :-1]
+        ),
+        "delivered": Exposed("(n_envs,) readings delivered so far", lambda s: s.delivered),
+    },
+    metrics=metrics,
+    metric_meanings=MEANINGS,
+    columns=COLUMNS,
+    breakdowns={"energy spent (J)": tuple(f"energy_{cause}_j" for cause in CAUSES)},
+    reference_policy="leach-tuned",
+    step_label="round",
+    traces=NETWORK_TRACES,
+    evaluation_options={"end": "last_death"},
+    tuning_goals=(("score", {"end": "first_death"}), ("delivered", {"end": "last_death"})),
+    least_telling_score=5,
+    own_rewards=own_rewards,
+    scene=scene,
+)

@@ -1,0 +1,1 @@
+"""What every environment shares: state, radio, energy ledger, topology and random streams."""

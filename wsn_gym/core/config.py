@@ -1,0 +1,274 @@
+"""The options that every environment has, and how they are laid over a scenario."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
+
+from wsn_gym.core.errors import InputError, unknown
+from wsn_gym.core.files import read_toml
+from wsn_gym.core.layout_file import read_layout
+from wsn_gym.core.layouts import PATTERNS, RANDOM_LAYOUTS
+from wsn_gym.core.network import FIXED
+from wsn_gym.core.rows import Array
+from wsn_gym.core.topology import MAX_NODES
+
+# The upper limits are far beyond any real network; they keep d⁴ and sums finite.
+Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
+Energy = Annotated[float, Field(gt=0, le=1e12)]
+NonNegative = Annotated[float, Field(ge=0, le=1e9)]
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Point = tuple[Coordinate, Coordinate]
+
+MAX_STEPS = 8_000_000  # the most that a float32 observation can count exactly
+SCENARIO_FORMAT_VERSION = 1
+_LAYOUT_NAMES = (*RANDOM_LAYOUTS, *PATTERNS)
+
+
+class Area(NamedTuple):
+    """The rectangle in which nodes lie and move."""
+
+    left_m: float
+    bottom_m: float
+    width_m: float
+    height_m: float
+
+
+class NetworkConfig(BaseModel):
+    """Frozen, validated options. Make one with `from_options`."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    scenarios: ClassVar[dict[str, dict[str, Any]]]  # the first is the default
+    action_modes: ClassVar[tuple[str, ...]]
+    rewards: ClassVar[tuple[str, ...]]
+
+    scenario: str
+    """A named set of options, or the path of a TOML file of them."""
+    n_nodes: int = Field(100, ge=1, le=MAX_NODES)
+    """Sensors, not counting the sink. A given layout sets it."""
+    field_m: Positive = 200.0
+    """Side of the square field. With a given layout the field fits the points."""
+    layout: str | tuple[Point, ...] = "uniform"
+    """`uniform`, `clustered`, `grid`, `star`, `tree`, an (N, 2) array or a file, in metres."""
+    sink: Point = (0.0, 0.0)
+    """The sink's (x, y) in metres, or `"centre"` for the centre of the field."""
+    initial_energy_j: Energy | tuple[Energy, ...] = 0.5
+    """The battery: one number, or one per node."""
+    battery_tiers: tuple[tuple[Energy, Share], ...] = ()
+    """Pairs of (joules, share of nodes), dealt at random, in place of `initial_energy_j`."""
+    speed_m_per_step: NonNegative | tuple[Positive, Positive] = 0.0
+    """Random-waypoint speed, or its (lowest, highest). 0 keeps nodes still."""
+    pause_steps: int = Field(0, ge=0, le=MAX_STEPS)
+    """How long a node rests at each waypoint."""
+    harvest_j_per_step: NonNegative = 0.0
+    """Solar energy offered to each node at noon."""
+    day_steps: int = Field(100, ge=2, le=MAX_STEPS)
+    """Length of a day and its night. Episodes start at dawn."""
+    action: str
+    """The action mode."""
+    reward: str | Callable[..., Any]
+    """A built-in reward, or a function `f(before, after)`."""
+    features: dict[str, Callable[..., Any]] = Field(default_factory=dict)
+    """Extra observation columns: a function `f(view)` for each name."""
+    render_mode: Literal["rgb_array", "human"] | None = None
+    """`rgb_array` returns pictures, and `human` shows them in a window."""
+
+    _given: dict[str, Any] = PrivateAttr()
+    _area: Area = PrivateAttr()
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        """Lay `options` over their scenario, and check the result."""
+        given = cls._read_files({name: _plain(value) for name, value in options.items()})
+        values = _overlay(cls.scenarios[given["scenario"]], given)
+        central = values.setdefault("sink", "centre") in ("centre", "center")
+        if central:
+            del values["sink"]
+        points = values.get("layout")
+        if isinstance(points, list):
+            values["n_nodes"] = given.get("n_nodes", len(points))
+        try:
+            config = cls(**values)
+        except ValidationError as error:
+            raise InputError(describe(error, "option")) from None
+
+        area = config._fit_area(fit="field_m" not in given)
+        fitted: dict[str, Any] = {"field_m": max(area.width_m, area.height_m) or 1.0}
+        if central:
+            fitted["sink"] = (area.left_m + area.width_m / 2, area.bottom_m + area.height_m / 2)
+        config = config.model_copy(update=fitted)
+        config._given, config._area = given, area
+        config._check()
+        return config
+
+    @classmethod
+    def _read_files(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Put what a scenario file or a layout file holds in place of its path."""
+        scenario = given.setdefault("scenario", next(iter(cls.scenarios)))
+        if _names_file(scenario, cls.scenarios):
+            del given["scenario"]
+            given = _overlay(_read_scenario(Path(scenario), next(iter(cls.scenarios))), given)
+        if not isinstance(given["scenario"], str) or given["scenario"] not in cls.scenarios:
+            raise unknown("scenario", given["scenario"], cls.scenarios)
+        for name in given.keys() - cls.model_fields.keys():
+            raise unknown("option", name, cls.model_fields)
+        if _names_file(given.get("layout"), _LAYOUT_NAMES):
+            given["layout"] = read_layout(Path(given["layout"]))
+        return given
+
+    def _fit_area(self, fit: bool) -> Area:
+        square = Area(0.0, 0.0, self.field_m, self.field_m)
+        if isinstance(self.layout, str):
+            return square
+        if len(self.layout) != self.n_nodes:
+            raise InputError(
+                f"n_nodes is {self.n_nodes}, but layout has {len(self.layout)} points."
+            )
+        low_m, high_m = np.min(self.layout, axis=0), np.max(self.layout, axis=0)
+        if fit:
+            return Area(*low_m.tolist(), *(high_m - low_m).tolist())
+        if low_m.min() < 0 or high_m.max() > self.field_m:
+            raise InputError(
+                f"layout has points outside the field, 0 to field_m={self.field_m:g}. "
+                "Leave field_m out, and the field fits the points."
+            )
+        return square
+
+    def _check(self) -> None:
+        """Refuse what is wrong only by name, or only in combination."""
+        if isinstance(self.layout, str) and self.layout not in _LAYOUT_NAMES:
+            raise unknown("layout", self.layout, _LAYOUT_NAMES)
+        if self.action not in self.action_modes:
+            raise unknown("action mode", self.action, self.action_modes)
+        if isinstance(self.reward, str) and self.reward not in self.rewards:
+            raise unknown("reward", self.reward, self.rewards)
+        if isinstance(self.initial_energy_j, tuple) and len(self.initial_energy_j) != self.n_nodes:
+            count = len(self.initial_energy_j)
+            raise InputError(f"initial_energy_j has {count} values for {self.n_nodes} nodes.")
+        if self.battery_tiers:
+            if "initial_energy_j" in self._given:
+                raise InputError("Give initial_energy_j or battery_tiers, not both.")
+            if abs((total := sum(share for _, share in self.battery_tiers)) - 1) > 1e-6:
+                raise InputError(f"The shares of battery_tiers add up to {total:g}, not 1.")
+        if self.speed_range_m[0] > self.speed_range_m[1]:
+            raise InputError("speed_m_per_step must be (lowest, highest), in that order.")
+
+    def replace(self, **changes: Any) -> Self:
+        """The same options, but for `changes`."""
+        return self.from_options(_overlay(self._given, changes))
+
+    def lacks(self, needed: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the `needed` options that are not set as asked."""
+        for name in needed.keys() - vars(self).keys():
+            raise unknown("option", name, vars(self))
+        return {name: v for name, v in needed.items() if _plain(getattr(self, name)) != _plain(v)}
+
+    def interface(self) -> dict[str, Any]:
+        """The options that decide what an agent's inputs and outputs mean."""
+        return {"action": self.action}
+
+    def identity(self) -> str:
+        """Equal for two configs under which a policy sees and does the same."""
+        unseen = {"scenario", "reward", "features", "render_mode", "end"}
+        return f"{type(self).__name__}{self.model_dump_json(exclude=unseen)}{[*self.features]}"
+
+    @property
+    def area(self) -> Area:
+        return self._area
+
+    @property
+    def speed_range_m(self) -> tuple[float, float]:
+        speed = self.speed_m_per_step
+        return speed if isinstance(speed, tuple) else (speed, speed)
+
+    @property
+    def batteries_j(self) -> Array:
+        """(N,) batteries, before tiers are dealt to nodes."""
+        if not self.battery_tiers:
+            return np.broadcast_to(np.asarray(self.initial_energy_j), self.n_nodes)
+        energies_j, shares = zip(*self.battery_tiers, strict=True)
+        ends = np.rint(np.cumsum(shares) / sum(shares) * self.n_nodes).astype(int)
+        return np.repeat(energies_j, np.diff(ends, prepend=0))
+
+    @property
+    def fixed_positions_m(self) -> Array | None:
+        """(N, 2) starting points, or None if each episode draws its own."""
+        if not isinstance(self.layout, str):
+            return np.array(self.layout)
+        if self.layout in PATTERNS:
+            return PATTERNS[self.layout](self.n_nodes) * self.field_m
+        return None
+
+    def settings(self) -> dict[str, Any]:
+        """Values for the fields of `Network` that options decide."""
+        fixed_m = self.fixed_positions_m
+        sink_m = np.zeros((2, self.n_nodes + 1))
+        sink_m[:, -1] = self.sink
+        return {
+            "n_nodes": self.n_nodes,
+            "n_places": self.n_nodes + 1,
+            "action_mode": self.action_modes.index(self.action),
+            "reward_mode": self.rewards.index(self.reward) if isinstance(self.reward, str) else 0,
+            "placement": RANDOM_LAYOUTS[str(self.layout)] if fixed_m is None else FIXED,
+            "fixed_xy_m": 0.0 if fixed_m is None else fixed_m,
+            **self.area._asdict(),
+            "x_m": sink_m[0],
+            "y_m": sink_m[1],
+            "batteries_j": self.batteries_j,
+            "shuffles_batteries": bool(self.battery_tiers),
+            "harvest_j_per_step": self.harvest_j_per_step,
+            "day_steps": self.day_steps,
+            "min_speed_m": self.speed_range_m[0],
+            "max_speed_m": self.speed_range_m[1],
+            "pause_steps": self.pause_steps,
+        }
+
+
+def describe(error: ValidationError, kind: str) -> str:
+    """Pydantic's report as one line. Of a union's branches, the one that got furthest speaks."""
+    name = error.errors()[0]["loc"][0]
+    problems = [problem for problem in error.errors() if problem["loc"][0] == name]
+    problem = max(problems, key=lambda p: (len(p["loc"]), not p["type"].endswith("_type")))
+    where = "".join(f"[{part}]" for part in problem["loc"] if isinstance(part, int))
+    return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {problem['msg'].lower()}."
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, tables, paths and NumPy numbers as Python's own types."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _names_file(value: Any, names: Any) -> bool:
+    if not isinstance(value, str) or value in names:
+        return False
+    return bool(Path(value).suffix) or os.sep in value or Path(value).is_file()
+
+
+def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """The two ways to give batteries displace each other."""
+    batteries = {"initial_energy_j", "battery_tiers"}
+    displaced = batteries if batteries & above.keys() else set()
+    return {name: value for name, value in below.items() if name not in displaced} | dict(above)
+
+
+def _read_scenario(path: Path, default: str) -> dict[str, Any]:
+    options = {"scenario": default} | read_toml(path)
+    if options.pop("format_version", SCENARIO_FORMAT_VERSION) != SCENARIO_FORMAT_VERSION:
+        raise InputError(f"{path} has a format_version other than {SCENARIO_FORMAT_VERSION}.")
+    for name, value in options.items():
+        if name == "layout" and _names_file(value, _LAYOUT_NAMES):
+            options[name] = str(path.parent / value)
+        elif isinstance(value, str):
+            options[name] = value.lower()
+    return options

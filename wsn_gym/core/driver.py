@@ -1,0 +1,69 @@
+"""The one compiled entry point of an environment: it advances a batch of networks."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from wsn_gym.core.jit import compiled, kernel
+from wsn_gym.core.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
+from wsn_gym.core.rows import Array, row_reader
+from wsn_gym.core.streams import fold
+
+N = TypeVar("N", bound=Network)
+Advance = Callable[[Array, Array, Array, Array], int]
+
+NOT_FINITE = -1
+_EXPONENT = 0x7F800000
+
+
+def build_advance(
+    env_id: str,
+    state: type[N],
+    begin: Callable[[N], None],
+    play: Callable[[N, Array], tuple[float, bool]],
+    observe: Callable[[N, Array], None],
+) -> Advance:
+    """Compose a task's kernels. `play` returns the reward and whether the episode is over."""
+    read = row_reader(state)
+
+    def advance(block: Array, actions: Array, obs: Array, rewards: Array) -> int:
+        """Start the networks that are due and, given actions, step those that are running.
+
+        `actions` and `obs` are flat. Returns how many episodes ended, or NOT_FINITE with
+        nothing changed. The observation of a network that does neither is not written.
+        """
+        if not _all_finite(actions):
+            return NOT_FINITE
+        n_actions, n_observed, ended = len(actions) // len(block), len(obs) // len(block), 0
+        for e in range(len(block)):
+            net = read(block, e)
+            rewards[e] = 0.0
+            if net.status == DUE:
+                net.key = fold(fold(np.uint64(0), net.seed), net.episode)
+                net.episode += 1
+                net.step, net.status = 0, RUNNING
+                begin(net)
+            elif net.status == RUNNING and n_actions:
+                net.step += 1
+                rewards[e], over = play(net, actions[e * n_actions : (e + 1) * n_actions])
+                if over or net.step >= net.max_steps:
+                    net.status = TERMINATED if over else TRUNCATED
+                    ended += 1
+            else:
+                continue
+            observe(net, obs[e * n_observed : (e + 1) * n_observed])
+        return ended
+
+    advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files
+    notice = f"wsn-gym: compiling {env_id}. Later runs load it from the cache."
+    return compiled(advance, allocates=False, notice=notice)
+
+
+@kernel
+def _all_finite(values: Array) -> bool:
+    """Reads the bits, because kernels are compiled on the promise that there is no NaN."""
+    highest = np.int32(0)
+    for i in range(len(values)):
+        highest = max(highest, np.int32(np.float32(values[i]).view(np.int32) & _EXPONENT))
+    return bool(highest != _EXPONENT)

@@ -1,0 +1,70 @@
+"""How kernels are compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Sums and minima vectorise only if they may be reordered. Kernels never make a NaN.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "nnan"}}
+_PACKAGE = Path(__file__).parent.parent
+_KERNEL_FOLDERS = ("core", "clustering")
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call `function`. Called from Python, it stays plain Python.
+
+    Numba's runtime is off, so a kernel cannot allocate and its array views cost nothing.
+    """
+    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def compiled(function: F, *, allocates: bool = True, notice: str = "") -> F:
+    """Compile `function` on its first call from Python. It releases the GIL.
+
+    `notice` is printed when there is no cached machine code to load.
+    """
+    dispatcher: Any = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
+    # With no writable folder Numba raises; each process then compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _SourceKeyedCache(function, notice)
+    return cast(F, dispatcher)
+
+
+class _SourceKeyedCache(FunctionCache):
+    """Numba's cache watches one file. This one watches all that the function can call."""
+
+    def __init__(self, function: Callable[..., Any], notice: str) -> None:
+        super().__init__(function)
+        folders = {Path(inspect.getfile(function)).parent}
+        folders.update(_PACKAGE / name for name in _KERNEL_FOLDERS)
+        checked = "-checked" if getattr(numba.config, "BOUNDSCHECK", None) else ""
+        self._notice = notice
+        self._cache_file = IndexDataCacheFile(
+            self._cache_path, self._impl.filename_base + checked, sorted(map(_digest, folders))
+        )
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return sig, codegen.magic_tuple()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        cached = super().load_overload(sig, target_context)
+        if cached is None and self._notice:
+            print(self._notice, file=sys.stderr)
+        return cached
+
+
+@functools.cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()

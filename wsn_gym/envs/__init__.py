@@ -1,0 +1,1 @@
+"""One batched engine, and the four front ends that are thin views of it."""

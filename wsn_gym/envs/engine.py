@@ -1,0 +1,160 @@
+"""A batch of networks, stepped by one kernel call."""
+
+import functools
+import os
+import secrets
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.core.driver import NOT_FINITE
+from wsn_gym.core.errors import InputError, NotRunningError
+from wsn_gym.core.network import DUE, IDLE, RUNNING
+from wsn_gym.core.rows import Array
+from wsn_gym.core.task import Feature
+from wsn_gym.envs.hooks import View, call_checked, declare_features
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.envs.validation import ActionReader, whole_number
+
+_NO_ACTIONS = np.empty(0, np.float32)
+_NOT_FINITE_MESSAGE = "The action holds NaN or an infinite value."
+
+
+class Engine:
+    """Holds the state, checks actions and calls users' hooks. It knows no physics.
+
+    Observations come back flat, in a new array each time. A network whose episode has ended
+    stands still, and its part of the observation is meaningless, until it is marked `DUE`.
+    """
+
+    def __init__(self, env_id: str, config: Any, n_envs: int = 1, threads: int = 1) -> None:
+        self.task = load_task(env_id)
+        self.config = config
+        self.n_envs = whole_number("The number of environments", n_envs, 1)
+        self.threads = min(whole_number("threads", threads, 1), self.n_envs)
+
+        built_in, mode = self.task.features(config), self.task.actions[config.action]
+        self.features = (*built_in, *declare_features(config.features, built_in))
+        self.observation_space = self.describe(self.features)
+        self.action_space = mode.space(config.n_nodes)
+        self.action_shape: tuple[int, ...] = self.action_space.shape or ()
+        self.state = self.task.allocate(config, self.n_envs)
+        self.seed([secrets.randbits(64) for _ in range(self.n_envs)])
+
+        self._read_actions = ActionReader(self.action_space, mode.names).read
+        self._n_observed = self.n_envs * config.n_nodes * len(built_in)
+        self._hooked = callable(config.reward) or bool(config.features)
+
+    @classmethod
+    def from_options(
+        cls, env_id: str, options: dict[str, Any], n_envs: int = 1, threads: int = 1
+    ) -> "Engine":
+        return cls(env_id, load_task(env_id).config.from_options(options), n_envs, threads)
+
+    def describe(self, features: Sequence[Feature]) -> NodeBox:
+        """The space of observations that hold these columns."""
+        mode, requires = self.task.actions[self.config.action], self.config.interface()
+        return NodeBox(self.task.id, self.config.n_nodes, features, mode, requires)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"task": self.task.id}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes, task=load_task(attributes["task"]))
+
+    def seed(self, seeds: Sequence[int | None]) -> None:
+        """Make each network's next episode the first of its seed. None leaves it as it is."""
+        given = {e: whole_number("A seed", s, 0) for e, s in enumerate(seeds) if s is not None}
+        for e, seed in given.items():
+            self.state.seed[e], self.state.episode[e] = seed % 2**64, 0  # type: ignore[index]
+
+    def limit_steps(self, limit: int | None) -> None:
+        """Enforce Gymnasium's `max_episode_steps`, beside the task's own limit."""
+        if limit is not None and limit != -1:
+            limit = whole_number("max_episode_steps", limit, 1)
+            self.state.max_steps = min(limit, int(self.state[0].max_steps))
+
+    def reset(self, which: Any = slice(None), obs: Array | None = None) -> Array:
+        """Start the next episode of the chosen networks, and write their rows of `obs`."""
+        self.status[which] = DUE
+        due, fresh = self.status == DUE, np.empty(self._n_observed, np.float32)
+        self._advance(_NO_ACTIONS, fresh, np.empty(self.n_envs))
+        fresh = self._add_features(fresh, due)
+        if obs is None:
+            return fresh
+        obs.reshape(self.n_envs, -1)[due] = fresh.reshape(self.n_envs, -1)[due]
+        return obs
+
+    def step(self, actions: Any, shape: tuple[int, ...]) -> tuple[Array, Array, int]:
+        """Observations, rewards and the number of episodes that ended.
+
+        `actions` must have `shape`. If this raises, nothing has changed.
+        """
+        flat = self._read_actions(actions, shape)
+        obs, rewards = np.empty(self._n_observed, np.float32), np.empty(self.n_envs)
+        if self._hooked:
+            return self._step_with_hooks(flat, obs, rewards)
+        return obs, rewards, self._advance(flat, obs, rewards)
+
+    @property
+    def status(self) -> Array:
+        return self.state.records["status"]
+
+    def require_started(self) -> None:
+        if self.status[0] == IDLE:
+            raise NotRunningError("No episode has begun: call reset() first.")
+
+    def metrics(self, index: int) -> dict[str, float]:
+        return self.task.metrics(self.state[index])
+
+    def _advance(self, actions: Array, obs: Array, rewards: Array) -> int:
+        if self.threads == 1:
+            ended = self.task.advance(self.state.block, actions, obs, rewards)
+            if ended == NOT_FINITE:
+                raise InputError(_NOT_FINITE_MESSAGE)
+            return ended
+        if not np.isfinite(actions).all():  # before any slice moves
+            raise InputError(_NOT_FINITE_MESSAGE)
+        n, block = self.n_envs, self.state.block
+        parts = [
+            (block[a:b], *(v[a * len(v) // n : b * len(v) // n] for v in (actions, obs, rewards)))
+            for a, b in pairwise(n * k // self.threads for k in range(self.threads + 1))
+        ]
+        pool = _pool(os.getpid(), self.threads - 1)
+        others = [pool.submit(self.task.advance, *part) for part in parts[1:]]
+        return self.task.advance(*parts[0]) + sum(other.result() for other in others)
+
+    def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
+        before = self.state.copy()
+        ended = self._advance(flat, obs, rewards)
+        try:
+            if callable(self.config.reward):
+                views = (View(self.task, self.config, state) for state in (before, self.state))
+                played = before.records["status"] == RUNNING
+                rewards = call_checked("reward", rewards.shape, played, self.config.reward, *views)
+            return self._add_features(obs, before.records["status"] <= RUNNING), rewards, ended
+        except BaseException:
+            self.state.block[:] = before.block
+            raise
+
+    def _add_features(self, obs: Array, needed: Array) -> Array:
+        if not self.config.features:
+            return obs
+        shape = self.n_envs, self.config.n_nodes
+        view = View(self.task, self.config, self.state)
+        wide = np.empty((*shape, len(self.features)), np.float32)
+        n_built_in = len(self.features) - len(self.config.features)
+        wide[..., :n_built_in] = obs.reshape(*shape, n_built_in)
+        for column, (name, hook) in enumerate(self.config.features.items(), n_built_in):
+            wide[..., column] = call_checked(f"The feature {name!r}", shape, needed, hook, view)
+        return wide.ravel()
+
+
+@functools.cache
+def _pool(process_id: int, workers: int) -> ThreadPoolExecutor:
+    """Keyed on the process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(workers, "wsn-gym")

@@ -1,0 +1,87 @@
+"""What all four front ends show of their engine."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from wsn_gym.core.rows import Array
+from wsn_gym.core.task import positions_m
+from wsn_gym.envs.engine import Engine
+
+if TYPE_CHECKING:
+    from wsn_gym.rendering.viewer import Viewer
+
+RENDER_FPS = 10
+RENDER_METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": RENDER_FPS}
+
+
+class Front:
+    """Arrays are read-only copies. In a batch they have a leading axis of networks."""
+
+    engine: Engine
+    _shown: int | slice = 0
+
+    @property
+    def config(self) -> Any:
+        """The frozen options."""
+        return self.engine.config
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The columns of a node's row of the observation."""
+        return self.engine.observation_space.feature_names
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """The entries of the action: of each node's part, in a per-node mode."""
+        return self.engine.observation_space.action_names
+
+    @property
+    def positions(self) -> Array:
+        """(N, 2) metres."""
+        self.engine.require_started()
+        return self._snapshot(positions_m(self.engine.state)[:, :-1])
+
+    @property
+    def sink(self) -> Array:
+        """(2,) metres."""
+        return self._snapshot(positions_m(self.engine.state)[:, -1])
+
+    @property
+    def energy_j(self) -> Array:
+        """(N,) energy left."""
+        self.engine.require_started()
+        return self._snapshot(self.engine.state.energy_j)
+
+    def metrics(self) -> Any:
+        """The episode's metrics so far: a dict, or in a batch a list of them."""
+        self.engine.require_started()
+        return [*map(self.engine.metrics, range(self.engine.n_envs))][self._shown]
+
+    def _snapshot(self, values: Array) -> Array:
+        copy: Array = values[self._shown].copy()
+        copy.flags.writeable = False
+        return copy
+
+    @cached_property
+    def _viewer(self) -> "Viewer":
+        from wsn_gym.rendering.viewer import Viewer
+
+        return Viewer(self.engine.task, self.config)
+
+    def _draw(self, index: int = 0) -> Array | None:
+        """A picture of one network; in `human` mode it goes to a window instead."""
+        if self.config.render_mode is None:
+            return None
+        self.engine.require_started()
+        picture = self._viewer.draw([self.engine.state[index]])
+        if self.config.render_mode == "rgb_array":
+            return picture
+        self._viewer.show(picture, 1 / RENDER_FPS)
+        return None
+
+    def _close_viewer(self) -> None:
+        if viewer := vars(self).pop("_viewer", None):
+            viewer.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_viewer"}

@@ -1,0 +1,34 @@
+"""The observation space, which also says how to read an observation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from wsn_gym.core.task import ActionMode, Feature
+
+
+class NodeBox(Box):
+    """A flat, node-major `Box` that knows its environment.
+
+    A learning library hands a policy only the spaces, and keeps them with a saved model. This is
+    how `NodePolicy` finds the nodes, and how `evaluate` finds the action mode a model needs.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        n_nodes: int,
+        features: Sequence[Feature],
+        mode: ActionMode,
+        requires: dict[str, Any],
+    ) -> None:
+        low, high = np.array([(f.low, f.high) for f in features], np.float32).T
+        super().__init__(np.tile(low, n_nodes), np.tile(high, n_nodes), dtype=np.float32)
+        self.env_id = env_id
+        self.n_nodes = n_nodes
+        self.feature_names = tuple(feature.name for feature in features)
+        self.action_names = mode.names
+        self.acts_per_node = mode.per_node
+        self.requires = requires

@@ -1,0 +1,66 @@
+"""Checks on what callers pass to a front end."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
+
+from wsn_gym.core.errors import InputError
+from wsn_gym.core.rows import Array
+
+_FLOAT32 = np.dtype(np.float32)
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
+class ActionReader:
+    """Turns actions into the flat float32 array that kernels read. They check no index."""
+
+    def __init__(self, space: Space[Any], names: tuple[str, ...]) -> None:
+        self._names = names
+        self._choices: Any = None
+        if isinstance(space, Discrete | MultiDiscrete):
+            self._choices = space.n if isinstance(space, Discrete) else space.nvec
+        self._is_box = isinstance(space, Box)
+
+    def read(self, actions: Any, shape: tuple[int, ...]) -> Array:
+        values = actions if type(actions) is np.ndarray else self._as_array(actions)
+        if values.shape != shape:
+            raise InputError(f"The action has shape {values.shape}, but must have shape {shape}.")
+        if self._is_box and values.dtype is _FLOAT32:
+            # The kernel clips, and looks for NaN.
+            return values.ravel() if values.flags.writeable else values.flatten()
+        if values.dtype.kind not in "fiub":
+            raise InputError(f"The action must hold real numbers, not {values.dtype}.")
+        if self._is_box:
+            huge = np.isfinite(values) & (np.abs(values) > 1)  # would overflow float32
+            values = np.where(huge, np.sign(values), values) if huge.any() else values
+        else:
+            self._check_choices(values)
+        return values.astype(np.float32).ravel()
+
+    @staticmethod
+    def _as_array(actions: Any) -> Array:
+        try:
+            return np.asarray(actions)
+        except ValueError:
+            raise InputError("The action has no regular shape: its rows differ.") from None
+
+    def _check_choices(self, values: Array) -> None:
+        valid = (values >= 0) & (values < self._choices)
+        if values.dtype.kind == "f":
+            valid &= values == np.floor(values)
+        if not valid.all():
+            at = int(np.argmin(valid))
+            entry = at % np.size(self._choices)
+            node, column = divmod(entry, len(self._names))
+            whose = f" of node {node}" if np.ndim(self._choices) else ""
+            raise InputError(
+                f"The action's {self._names[column]}{whose} is {values.flat[at]}, out of range: "
+                f"it must be a whole number from 0 to {np.ravel(self._choices)[entry] - 1}."
+            )

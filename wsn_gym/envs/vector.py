@@ -1,0 +1,94 @@
+"""The batch as a Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from wsn_gym.core.errors import InputError
+from wsn_gym.core.network import DUE, TERMINATED, TRUNCATED
+from wsn_gym.core.rows import Array
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.front import RENDER_METADATA, Front
+from wsn_gym.envs.validation import whole_number
+
+
+class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
+    """What `gym.make_vec` returns. A network restarts on the step after its episode ends."""
+
+    metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _shown = slice(None)
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        threads: int = 1,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.engine = engine = Engine.from_options(env_id, options, num_envs, threads)
+        engine.limit_steps(max_episode_steps)
+        self.num_envs = engine.n_envs
+        self.single_observation_space = engine.observation_space
+        self.single_action_space = engine.action_space
+        self.observation_space = batch_space(engine.observation_space, self.num_envs)
+        self.action_space = batch_space(engine.action_space, self.num_envs)
+        self.render_mode = self.config.render_mode
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        """A seed s stands for s, s + 1, and so on."""
+        if options and "reset_mask" in options:
+            raise InputError("reset_mask is not supported: networks restart by themselves.")
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise InputError(f"Got {len(seed)} seeds for {self.num_envs} environments.")
+            self.engine.seed(seed)
+        elif seed is not None:
+            first = whole_number("A seed", seed, 0)
+            super().reset(seed=first)
+            self.engine.seed(range(first, first + self.num_envs))
+        obs = self.engine.reset().reshape(self.num_envs, -1)
+        if self.render_mode == "human":
+            self._draw()
+        return obs, {}
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        engine = self.engine
+        engine.require_started()
+        obs, rewards, ended = engine.step(actions, (self.num_envs, *engine.action_shape))
+        terminated, truncated = engine.status == TERMINATED, engine.status == TRUNCATED
+        info = {}
+        if ended:
+            over = terminated | truncated
+            info = {"metrics": self._gather_metrics(over), "_metrics": over}
+            engine.status[over] = DUE
+        if self.render_mode == "human":
+            self._draw()
+        return obs.reshape(self.num_envs, -1), rewards, terminated, truncated, info
+
+    def _gather_metrics(self, over: Array) -> dict[str, Array]:
+        gathered: dict[str, Array] = {}
+        for e in over.nonzero()[0].tolist():
+            for name, value in self.engine.metrics(e).items():
+                if name not in gathered:
+                    gathered[name] = np.zeros(self.num_envs, type(value))
+                    gathered["_" + name] = np.zeros(self.num_envs, bool)
+                gathered[name][e], gathered["_" + name][e] = value, True
+        return gathered
+
+    def render(self) -> Any:
+        """A picture of each network. The window of `human` mode shows the first."""
+        if self.render_mode == "rgb_array":
+            return tuple(map(self._draw, range(self.num_envs)))
+        return self._draw()
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._close_viewer()
