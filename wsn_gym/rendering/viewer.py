@@ -110,7 +110,7 @@ class _Panel:
             role: dots(3.2, facecolors="none", linewidths=1.2, label=role, **_ROLES[role])
             for role in roles
         }
-        self._sink = axes.scatter(*config.sink, 90, "crimson", "^", label="sink", animated=True)
+        self._sink = axes.scatter(*config.sink, 90, "crimson", marker="^", label="sink", animated=True)
         place = {"ha": "center", "transform": axes.transAxes}
         self._caption = axes.text(0.5, 1.02, "", place, fontsize=9, animated=True)
 

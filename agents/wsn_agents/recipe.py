@@ -1,0 +1,105 @@
+"""What a training run is to do: hyperparameter files, with the user's changes laid over them."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wsn_gym import InputError
+from wsn_gym.benchmark.episodes import FIRST_LEADERBOARD_SEED
+from wsn_gym.benchmark.specs import parse_assignments
+from wsn_gym.core.errors import unknown
+from wsn_gym.core.files import read_toml
+from wsn_gym.envs.registry import load_task
+
+FOLDER = Path(__file__).parent / "hyperparameters"
+# Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
+_OPEN_TABLES = ("model", "policy", "options")
+
+
+class Recipe(NamedTuple):
+    env_id: str
+    algo: str
+    seed: int
+    sets: tuple[str, ...]  # the user's options, as key=value
+    changes: tuple[str, ...]  # and hyperparameters
+    hyper: dict[str, Any]
+
+    def options(self) -> dict[str, Any]:
+        return {**self.hyper["options"], **parse_assignments(self.sets)}
+
+    def config(self) -> Any:
+        return load_task(self.env_id).config.from_options(self.options())
+
+
+def algorithms() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def make_recipe(
+    env_id: str,
+    algo: str,
+    seed: int,
+    sets: Sequence[str],
+    changes: Sequence[str],
+    file: Path | None = None,
+) -> Recipe:
+    """A file's top level holds the defaults, and its `[for.ENV]` tables what differs there.
+
+    `[for.ENV.when.MODE]` applies on top of that in one action mode.
+    """
+    if algo not in algorithms():
+        raise unknown("algorithm", algo, algorithms())
+    if not 0 <= seed < FIRST_LEADERBOARD_SEED // 2:
+        raise InputError(f"A training seed must be below {FIRST_LEADERBOARD_SEED // 2:,}.")
+    task, hyper = load_task(env_id), tomllib.loads((FOLDER / f"{algo}.toml").read_text("utf-8"))
+    envs = hyper.pop("for")
+    if task.id not in envs:
+        fitting = [a for a in algorithms() if task.id in read_toml(FOLDER / f"{a}.toml")["for"]]
+        raise InputError(
+            f"{algo} trains on {', '.join(envs)}. For {task.id}: {', '.join(fitting)}."
+        )
+    by_mode = envs[task.id].pop("when", {})
+    _merge(hyper, envs[task.id])
+    recipe = Recipe(task.id, algo, seed, tuple(sets), tuple(changes), hyper)
+    _merge(hyper, by_mode.get(recipe.config().action, {}))
+    _change(hyper, read_toml(file) if file else {})
+    for dotted, value in parse_assignments(changes).items():
+        *tables, name = dotted.split(".")
+        change = {name: value}
+        for table in reversed(tables):
+            change = {table: change}
+        _change(hyper, change)
+    fitting = [mode for mode in hyper["action_modes"] if mode in task.actions]
+    if (action := recipe.config().action) not in fitting:
+        raise InputError(
+            f"{algo} does not fit action={action}. Use --set action={' or '.join(fitting)}."
+        )
+    return recipe
+
+
+def _merge(base: dict[str, Any], over: Mapping[str, Any]) -> None:
+    for name, value in over.items():
+        if isinstance(value, dict) and isinstance(base.get(name), dict):
+            _merge(base[name], value)
+        else:
+            base[name] = value
+
+
+def _change(base: dict[str, Any], over: Mapping[str, Any], prefix: str = "") -> None:
+    """As `_merge`, but a name that nothing would read, or a value of the wrong kind, is refused."""
+    for name, value in over.items():
+        if name not in base:
+            nested = [
+                f"{t}.{k}" for t, table in base.items() if isinstance(table, dict) for k in table
+            ]
+            raise unknown("hyperparameter", prefix + name, [prefix + k for k in (*base, *nested)])
+        kind = type(base[name])
+        if kind is int and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if not isinstance(value, (int, float) if kind is float else kind):
+            raise InputError(f"The hyperparameter {prefix}{name} must be of type {kind.__name__}.")
+        if isinstance(value, dict) and name not in _OPEN_TABLES:
+            _change(base[name], value, f"{prefix}{name}.")
+        else:
+            _merge(base, {name: value})

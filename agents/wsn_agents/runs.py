@@ -1,0 +1,120 @@
+"""A training run's folder: its record, checkpoint, curve and best policy."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+import wsn_gym
+from wsn_agents.folder import write_folder
+from wsn_agents.recipe import Recipe
+from wsn_gym import InputError
+from wsn_gym.envs.registry import load_task
+from wsn_gym.reports.plotting import add_legend, new_axes, save, style
+from wsn_gym.reports.tables import write_csv
+
+FORMAT_VERSION = 1
+
+
+class RunFolder:
+    """Open it with `with`. It refuses a folder that holds anything but this same run."""
+
+    def __init__(self, path: Path, recipe: Recipe) -> None:
+        self.path, self.recipe = path, recipe
+        self._record = path / "run.json"
+        self._identity = json.loads(json.dumps(recipe._asdict()))
+        self.curve: list[dict[str, Any]] = []
+        self.finished = False
+
+    def check(self) -> None:
+        if self._record.exists():
+            record = json.loads(self._record.read_bytes())
+            if record["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{self._record} needs a newer wsn-gym.")
+            if differing := [
+                k for k, v in self._identity.items() if record["recipe"][k] != v and k != "changes"
+            ]:
+                raise InputError(
+                    f"{self.path} holds another run (it differs in {', '.join(differing)}). "
+                    "Use another --out."
+                )
+            self.curve, self.finished = record["curve"], record["finished"]
+        elif self.path.exists() and any(p.name[0] != "." for p in self.path.iterdir()):
+            raise InputError(f"{self.path} is not empty, and is not this run's. Use another --out.")
+
+    def __enter__(self) -> "RunFolder":
+        self.check()
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock = FileLock(self.path / ".lock", blocking=False).acquire().lock
+        except Timeout:
+            raise InputError(f"Another process is training in {self.path}.") from None
+        self.check()
+        self._write_record()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        return max(self.curve, key=lambda point: point["validation_score"], default=None)
+
+    def note(self, point: dict[str, Any], policy: Any, kwargs: dict[str, Any]) -> None:
+        """Add a point to the curve, and keep the policy if it is the best so far."""
+        self.curve.append(point)
+        if self.best is point:
+            notes = {"command": self._command(), "recipe": self._identity, "chosen_at": point}
+            write_folder(self.path, policy, kwargs, notes)
+        self._write_record()
+
+    def finish(self) -> None:
+        self.finished = True
+        self._draw_curve()
+        self._write_record()
+
+    def _command(self) -> str:
+        recipe = self.recipe
+        words = [
+            "wsn-gym",
+            "train",
+            recipe.env_id,
+            "--algo",
+            recipe.algo,
+            "--seed",
+            str(recipe.seed),
+        ]
+        words += [word for text in recipe.sets for word in ("--set", text)]
+        words += [word for text in recipe.changes for word in ("--hp", text)]
+        return shlex.join([*words, "--out", "DIR"])
+
+    def _write_record(self) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "version": wsn_gym.__version__,
+            "recipe": self._identity,
+            "finished": self.finished,
+            "curve": self.curve,
+        }
+        (partial := self.path / ".run.part").write_text(json.dumps(record, indent=1))
+        partial.replace(self._record)
+
+    def _draw_curve(self) -> None:
+        curve, recipe = pd.DataFrame(self.curve), self.recipe
+        write_csv(curve, self.path / "curve.csv")
+        meaning = load_task(recipe.env_id).metric_meanings["score"]
+        axes = new_axes(
+            f"{recipe.algo} on {recipe.env_id}, validation seeds", "environment steps", meaning
+        )
+        lines, stages = [], list(curve["stage"].unique())
+        for k, stage in enumerate(stages):
+            rows = curve.index[curve["stage"] == stage]
+            own = curve.loc[max(rows[0] - 1, 0) : rows[-1]]
+            lines += axes.plot(own["steps"], own["validation_score"], marker=".", **style(k))
+        best = curve.loc[curve["validation_score"].idxmax()]
+        lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=12)
+        add_legend(axes, lines, [*stages, "kept"])
+        save(axes, self.path / "curve", [".png"])

@@ -1,0 +1,108 @@
+"""Trained agents on disk, as policies."""
+
+import functools
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+
+from wsn_agents.folder import load_network, read_description
+from wsn_gym import InputError, Policy
+from wsn_gym.benchmark.policy import engine_of
+from wsn_gym.core.rows import Array
+
+
+class StoredAgent(Policy):
+    """The agent in a policy folder. It reads the columns it was trained on, by name."""
+
+    tags: Any = ("learned",)
+    path: str = ""
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        path = self.locate(self.env_id, self.params)
+        self.path, description = str(path), self.describe(path)
+        names = tuple(description["feature_names"])
+        if absent := [name for name in names if name not in self.feature_names]:
+            raise InputError(
+                f"{path} was trained with the features {absent}: pass them as features=."
+            )
+        self._picked = (
+            None if names == self.feature_names else [*map(self.feature_names.index, names)]
+        )
+        if (
+            not description["class"].startswith("wsn_agents.")
+            and description["n_nodes"] != self.config.n_nodes
+        ):
+            raise InputError(
+                f"{path} runs only at n_nodes={description['n_nodes']}. A NodePolicy runs at any size."
+            )
+        self._network = self._load(path, _trained_space(env, names))
+
+    @classmethod
+    def locate(cls, env_id: str, params: Mapping[str, Any]) -> Path:
+        return Path(params["path"])
+
+    @classmethod
+    def describe(cls, path: Path) -> dict[str, Any]:
+        return read_description(path)
+
+    def _load(self, path: Path, space: Any) -> Any:
+        return load_network(path, space, self.action_space)
+
+    @classmethod
+    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
+        description = cls.describe(path := cls.locate(env_id, params))
+        if description["env"] != env_id:
+            raise InputError(f"{path} was trained on {description['env']}, not {env_id}.")
+        return dict(description["requires"])
+
+    def act(self, obs: Array) -> Array:
+        if self._picked:
+            obs = obs.reshape(len(obs), -1, len(self.feature_names))[..., self._picked]
+        return self._network.predict(obs.reshape(len(obs), -1), deterministic=True)[0]
+
+
+class ZippedAgent(StoredAgent):
+    """A Stable-Baselines3 zip. It holds pickles, so open only those you trust."""
+
+    @classmethod
+    def describe(cls, path: Path) -> dict[str, Any]:
+        policy = _unzip(path, path.stat().st_mtime_ns)
+        space = policy.observation_space
+        if not hasattr(space, "requires"):
+            raise InputError(f"{path} was not trained on a wsn-gym environment's own observations.")
+        modules = [base.__module__ for base in type(policy).__mro__]
+        return {
+            "env": space.env_id,
+            "requires": space.requires,
+            "n_nodes": space.n_nodes,
+            "feature_names": space.feature_names,
+            "class": next((name for name in modules if name.startswith("wsn_agents.")), ""),
+        }
+
+    def _load(self, path: Path, space: Any) -> Any:
+        return _unzip(path, path.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=8)
+def _unzip(path: Path, modified_ns: int) -> Any:
+    from stable_baselines3.common.save_util import load_from_zip_file
+
+    if not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is not a policy folder or a Stable-Baselines3 zip.")
+    data, params, _ = load_from_zip_file(path, device="cpu")
+    if not data or "policy" not in params:
+        raise InputError(f"{path} is a zip, but not of a Stable-Baselines3 model.")
+    spaces = data["observation_space"], data["action_space"]
+    policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+    policy.load_state_dict(params["policy"])
+    return policy.eval()
+
+
+def _trained_space(env: Any, names: Sequence[str]) -> Any:
+    """The environment's observation space, with only these columns."""
+    engine = engine_of(env)
+    features = {feature.name: feature for feature in engine.features}
+    return engine.describe([features[name] for name in names])

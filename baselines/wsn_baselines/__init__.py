@@ -1,0 +1,1 @@
+"""Classic protocols, one to a file. They act through `step`, as any agent does."""

@@ -1,0 +1,44 @@
+"""A protocol in the style of EADCR."""
+
+from typing import Any
+
+import numpy as np
+
+from wsn_baselines.clustering.fcm import fuzzy_c_means
+from wsn_baselines.clustering.geometry import best_of_each, relay_between_heads
+from wsn_baselines.clustering.kmeans import KMeans
+from wsn_baselines.clustering.protocol import Nodes
+from wsn_gym.compiling import Array
+
+
+class Eadcr(KMeans):
+    """Fuzzy c-means clusters with relaying heads, in the style of Panchal and Singh (2021).
+
+    The rules are our reading, so do not compare it with the paper's numbers. A head maximises
+    its battery's share left, less `distance_weight` times its distances to the cluster's centre
+    and to the sink, each over the cluster's largest. Heads relay where that is cheaper.
+    """
+
+    batched = True
+    tags = ("centralised", "style")
+    distance_weight: float | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        weight = params.get("distance_weight")
+        super().__init__(
+            env, seed, **{**params, "distance_weight": 0.01 if weight is None else weight}
+        )
+        if weight is None:
+            self.distance_weight = self.tune(
+                "distance_weight", (0.0, 0.003, 0.01, 0.03, 0.1, 0.25), 0.01
+            )
+
+    def build(self, nodes: Nodes) -> tuple[Array, Array]:
+        labels, at_x_m, at_y_m = fuzzy_c_means(nodes.x_m, nodes.y_m, nodes.how_many(self.p))
+        merit = nodes.energy_j / nodes.initial_energy_j
+        centre_m = np.hypot(nodes.x_m - at_x_m[labels], nodes.y_m - at_y_m[labels])
+        for distance_m in centre_m, nodes.sink_m:
+            largest_m = distance_m[best_of_each(labels, distance_m)]
+            merit -= self.distance_weight * distance_m / (largest_m + 1e-9)
+        leader = best_of_each(labels, merit)
+        return relay_between_heads(nodes, leader, self.config.radio, np.ones(len(leader)))

@@ -1,0 +1,51 @@
+"""A protocol in the style of GEEC."""
+
+from typing import Any
+
+import numpy as np
+
+from wsn_baselines.clustering.geometry import distance2_m2
+from wsn_baselines.clustering.protocol import HeadElection, Metres, Nodes
+from wsn_gym.compiling import Array, compiled, uniform
+
+
+class Geec(HeadElection):
+    """Heads volunteer by a game's mixed equilibrium, in the style of Lin and Wang (2017).
+
+    The rules are our reading, so do not compare it with the paper's numbers. Among the n nodes
+    within `radius_m`, a node volunteers with chance 1 - w^(1/(n-1)), where w is 0.5 to the power
+    of its energy over their mean. A lone node leads, and the richer of two near volunteers wins.
+    """
+
+    batched = True
+    tags = ("style",)
+    radius_m: Metres | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        self.radius_m = self.radius_m or self.tune_radius("radius_m")
+
+    def elect(self, nodes: Nodes) -> Array:
+        return _elect(nodes.x_m, nodes.y_m, nodes.energy_j, self.radius_m**2, nodes.key)
+
+
+@compiled
+def _elect(x_m: Array, y_m: Array, energy_j: Array, range_m2: float, key: np.uint64) -> Array:
+    n, volunteers = len(x_m), []
+    for i in range(n):
+        players, total_j = 0, 1e-300
+        for j in range(n):
+            near = distance2_m2(x_m, y_m, i, j) <= range_m2
+            players += near
+            total_j += near * energy_j[j]
+        power = energy_j[i] * players / total_j
+        if players == 1 or uniform(key, i) < 1 - 0.5 ** (power / (players - 1)):
+            volunteers.append(i)
+    head = np.zeros(n, np.bool_)
+    for i in volunteers:
+        head[i] = True
+        for j in volunteers:
+            richer = energy_j[j] > energy_j[i] or (energy_j[j] == energy_j[i] and j < i)
+            if richer and distance2_m2(x_m, y_m, i, j) <= range_m2:
+                head[i] = False
+    return head

@@ -1,0 +1,89 @@
+"""HEED."""
+
+from typing import Any
+
+import numpy as np
+
+from wsn_baselines.clustering.geometry import distance2_m2
+from wsn_baselines.clustering.protocol import HeadElection, HeadShare, Metres, Nodes
+from wsn_gym.compiling import Array, compiled, fold, kernel, uniform
+
+
+class Heed(HeadElection):
+    """Nodes volunteer by energy left, and the cheapest in range wins (Younis and Fahmy 2004).
+
+    The cost is AMRP: the mean squared distance to the nodes in range. Nodes left uncovered
+    take the lead one by one, in a random order. Members join the nearest head, not the cheapest.
+    """
+
+    batched = True
+    radius_m: Metres | None = None
+    c_prob: HeadShare | None = None
+    p_min: HeadShare = 1e-4
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **{**params, "c_prob": params.get("c_prob") or 0.05})
+        self.radius_m = self.radius_m or self.tune_radius("radius_m")
+        if not params.get("c_prob"):
+            self.c_prob = self.tune("c_prob", (0.002, 0.01, 0.05, 0.2), 0.05)
+
+    def elect(self, nodes: Nodes) -> Array:
+        chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
+        return _elect(nodes.x_m, nodes.y_m, chance, self.radius_m**2, nodes.key)
+
+
+@compiled
+def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint64) -> Array:
+    n = len(x_m)
+    order = np.zeros(n, np.int64)
+    for i in range(n):
+        other = int(uniform(fold(key, 0), i) * (i + 1))
+        order[i] = order[other]
+        order[other] = i
+    cheapest, least_cost = np.full(n, -1), np.full(n, np.inf)
+    final, covered = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    iteration, busy = 0, True
+    while busy:
+        iteration, busy = iteration + 1, False
+        unaware = cheapest < 0
+        for i in order:
+            if chance[i] < 0:  # it has stopped
+                continue
+            if unaware[i] and uniform(fold(key, iteration), i) < chance[i]:
+                _announce_tentative(x_m, y_m, i, range_m2, cheapest, least_cost)
+            if chance[i] >= 1 and cheapest[i] == i:
+                _announce_final(x_m, y_m, i, range_m2, final, covered)
+            chance[i] = -1.0 if chance[i] >= 1 else min(2 * chance[i], 1.0)
+            busy = True
+    for i in order:
+        if not covered[i]:
+            _announce_final(x_m, y_m, i, range_m2, final, covered)
+    return final
+
+
+@kernel
+def _announce_tentative(
+    x_m: Array, y_m: Array, head: int, range_m2: float, cheapest: Array, least_cost: Array
+) -> None:
+    total_m2, count = 0.0, 0
+    for i in range(len(x_m)):
+        d2_m2 = distance2_m2(x_m, y_m, i, head)
+        total_m2 += d2_m2 * (d2_m2 <= range_m2)
+        count += d2_m2 <= range_m2
+    cost = total_m2 / max(count - 1, 1)
+    at_x_m, at_y_m = x_m[head], y_m[head]
+    for i in range(len(x_m)):
+        hears = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
+        better = hears & (cost < least_cost[i])
+        cheapest[i] = head if better else cheapest[i]
+        least_cost[i] = cost if better else least_cost[i]
+
+
+@kernel
+def _announce_final(
+    x_m: Array, y_m: Array, head: int, range_m2: float, final: Array, covered: Array
+) -> None:
+    final[head] = True
+    at_x_m, at_y_m = x_m[head], y_m[head]
+    for i in range(len(x_m)):
+        covered[i] |= (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2

@@ -1,0 +1,119 @@
+"""Heads chosen by Manta Ray Foraging Optimization."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from wsn_baselines.clustering.geometry import claim_nearer, distance2_m2, remembered
+from wsn_baselines.clustering.kmeans import kmeans
+from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
+from wsn_gym.compiling import Array, compiled
+from wsn_gym.optimisers import mrfo
+
+
+class Mrfo(HeadElection):
+    """MRFO picks a head in each cluster, by the four objectives of Kadumbadi et al. (2025).
+
+    They are distance, energy, delay and traffic, as `HeadSearch` defines them, mixed by weight:
+    energy has `energy_weight`, and the rest share what is left, so 0.25 weighs all alike.
+    Clusters come from k-means, where the paper learns them. Members then join the nearest head.
+    """
+
+    batched = True
+    tags = ("centralised",)
+    p: HeadShare | None = None
+    population: Annotated[int, Field(ge=2)] = 20
+    iterations: Count = 30
+    energy_weight: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **{**params, "energy_weight": params.get("energy_weight") or 0.95})
+        self.p = self.p or self.tune_share("p", 2)
+        if not params.get("energy_weight"):
+            self.energy_weight = self.tune("energy_weight", (0.25, 0.8, 0.95), 0.95, 2)
+
+    def elect(self, nodes: Nodes) -> Array:
+        labels = kmeans(nodes.x_m, nodes.y_m, nodes.how_many(self.p))[0]
+        search = HeadSearch(nodes, labels, self.energy_weight)
+        return search.best_heads(self.population, self.iterations)
+
+
+class HeadSearch:
+    """A point has a coordinate in [0, 1] for each cluster, which indexes its members by energy.
+
+    The objectives, all minimised: member-to-head and head-to-sink distances, over the sum of all
+    pairwise distances; the members' mean of 1 - own energy * head's energy, as shares of the
+    largest battery; the largest cluster's share of the nodes; the busiest head's share of the
+    packets that heads receive.
+    """
+
+    def __init__(self, nodes: Nodes, labels: Array, energy_weight: float) -> None:
+        self._key = int(nodes.key)
+        self._members = np.lexsort((-nodes.energy_j, labels))
+        self._starts = np.flatnonzero(np.diff(labels[self._members], prepend=-1, append=-1))
+        self.n_clusters = len(self._starts) - 1
+        charge = nodes.energy_j / nodes.initial_energy_j.max()
+        self._nodes = np.array([nodes.x_m, nodes.y_m, nodes.sink_m, charge])
+        rest, pairwise_m = (1 - energy_weight) / 3, _pairwise_m(nodes.x_m, nodes.y_m) or 1.0
+        self._weights = np.array([rest / pairwise_m, energy_weight, rest, rest])
+
+    def heads(self, points: Array) -> Array:
+        return _decode(points, self._members, self._starts)
+
+    def fitness(self, points: Array) -> Array:
+        return _fitness(self.heads(points), self._nodes, self._weights)
+
+    def best_heads(self, population: int, iterations: int) -> Array:
+        low, high = np.zeros(self.n_clusters), np.ones(self.n_clusters)
+        found = mrfo(
+            self.fitness, low, high, population=population, iterations=iterations, seed=self._key
+        )
+        return np.asarray(self.heads(found.best[None])[0])
+
+
+@remembered
+@compiled
+def _pairwise_m(x_m: Array, y_m: Array) -> float:
+    total_m = 0.0
+    for j in range(len(x_m)):
+        for i in range(j):
+            total_m += np.sqrt(distance2_m2(x_m, y_m, i, j))
+    return total_m
+
+
+@compiled
+def _decode(points: Array, members: Array, starts: Array) -> Array:
+    heads = np.empty(points.shape, np.int64)
+    for row in range(len(points)):
+        for k in range(points.shape[1]):
+            size = starts[k + 1] - starts[k]
+            heads[row, k] = members[starts[k] + min(int(points[row, k] * size), size - 1)]
+    return heads
+
+
+@compiled
+def _fitness(head_sets: Array, nodes: Array, weights: Array) -> Array:
+    x_m, y_m, sink_m, charge = nodes[0], nodes[1], nodes[2], nodes[3]
+    n, count = len(x_m), head_sets.shape[1]
+    values, best_m2, joined = np.empty(len(head_sets)), np.empty(n), np.zeros(n, np.int64)
+    sizes, n_members = np.empty(count, np.int64), max(n - count, 1)
+    for row, heads in enumerate(head_sets):
+        best_m2[:], sizes[:], distance_m, pairs = np.inf, 0, 0.0, 0.0
+        for k, head in enumerate(heads):
+            claim_nearer(x_m, y_m, x_m[head], y_m[head], k, best_m2, joined)
+            distance_m += sink_m[head]
+            pairs -= charge[head] ** 2  # a head is not its own member
+        for i in range(n):
+            distance_m += np.sqrt(best_m2[i])
+        for i in range(n):
+            sizes[joined[i]] += 1
+            pairs += charge[i] * charge[heads[joined[i]]]
+        largest = sizes.max()
+        values[row] = (
+            weights[0] * distance_m
+            + weights[1] * (1 - pairs / n_members)
+            + weights[2] * largest / n
+            + weights[3] * (largest - 1) / n_members
+        )
+    return values

@@ -1,0 +1,101 @@
+"""What the clustering protocols share."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from wsn_gym import Policy
+from wsn_gym.compiling import Array
+
+HeadShare = Annotated[float, Field(ge=1e-6, le=1)]
+Metres = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(ge=1)]
+
+# LEACH's epochs are whole numbers of rounds, so shares are searched as their reciprocals.
+SHARES = tuple(
+    1 / n for n in (200, 140, 100, 70, 50, 40, 33, 25, 20, 16, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
+)
+COARSE_SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8)
+
+
+class ClusterProtocol(Policy):
+    """By default a protocol gives each node its chance to lead."""
+
+    envs = ("WSNCluster-v0",)
+    requires: ClassVar[Mapping[str, Any]] = {"action": "heads"}
+
+    def tune_share(
+        self, name: str, n_seeds: int = 8, shares: tuple[float, ...] = COARSE_SHARES
+    ) -> float:
+        """The best share of heads on training seeds."""
+        return float(self.tune(name, shares, self.config.typical_head_share, n_seeds))
+
+    def tune_radius(self, name: str) -> float:
+        """The best cluster radius on training seeds, from 1% of the field's side to twice it."""
+        side_m, heads = self.config.field_m, self.config.typical_head_share * self.config.n_nodes
+        radii_m = [float(f"{r:.3g}") for r in side_m * np.geomspace(0.01, 2, 22)]
+        return float(self.tune(name, radii_m, 0.8 * side_m / np.sqrt(heads)))
+
+
+class Nodes(NamedTuple):
+    """The living nodes of one network."""
+
+    x_m: Array
+    y_m: Array
+    sink_m: Array  # distance to the sink
+    energy_j: Array
+    initial_energy_j: Array
+    round: int  # rounds played
+    key: np.uint64  # for this decision's draws
+
+    def how_many(self, share: float) -> int:
+        """A share of the nodes, rounded up."""
+        return int(np.ceil(share * len(self.x_m) - 1e-9))
+
+
+class _OneByOne(ClusterProtocol):
+    def _networks(self, obs: Array) -> Iterator[tuple[int, Array, Nodes]]:
+        columns, keys = self.columns(obs), self.draw_keys(len(obs))
+        names = ("x_m", "y_m", "sink_distance_m", "energy_j", "initial_energy_j")
+        values, alive = [columns[name] for name in names], columns["alive"]
+        for e, played in enumerate(columns.shared("round")[:, 0].tolist()):
+            living = alive[e].nonzero()[0]
+            if len(living):
+                x_m, y_m, sink_m, energy_j, initial_j = (column[e][living] for column in values)
+                yield e, living, Nodes(x_m, y_m, sink_m, energy_j, initial_j, played, keys[e])
+
+
+class HeadElection(_OneByOne):
+    """A protocol that names the heads of one network. The others join the nearest."""
+
+    def elect(self, nodes: Nodes) -> Array:
+        """The heads, as indices into `nodes` or as a mask."""
+        raise NotImplementedError
+
+    def act(self, obs: Array) -> Array:
+        actions = np.full((len(obs), self.config.n_nodes), -1, np.float32)
+        for e, living, nodes in self._networks(obs):
+            actions[e][living[self.elect(nodes)]] = 1
+        return actions
+
+
+class TreeBuilder(_OneByOne):
+    """A protocol that gives every node of one network its parent."""
+
+    requires: ClassVar[Mapping[str, Any]] = {"action": "tree"}
+
+    def build(self, nodes: Nodes) -> tuple[Array, Array]:
+        """Parents as indices into `nodes`, with -1 for the sink, and the heads as for `elect`."""
+        raise NotImplementedError
+
+    def act(self, obs: Array) -> Array:
+        sink = self.config.n_nodes
+        actions = np.zeros((len(obs), sink, 2), np.int64)
+        actions[..., 0] = sink
+        for e, living, nodes in self._networks(obs):
+            parent, heads = self.build(nodes)
+            actions[e, living, 0] = np.where(parent < 0, sink, living[parent])
+            actions[e, living[heads], 1] = 1
+        return actions

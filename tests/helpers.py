@@ -1,0 +1,47 @@
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+
+import wsn_gym  # noqa: F401
+
+CLUSTER = "WSNCluster-v0"
+TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
+
+
+def started(env_id=CLUSTER, seed=0, **options):
+    env = gym.make(env_id, **options)
+    return env, env.reset(seed=seed)[0]
+
+
+def heads(n_nodes, *chosen):
+    action = np.full(n_nodes, -1, np.float32)
+    action[list(chosen)] = 1
+    return action
+
+
+def tree(parents, head=()):
+    return np.column_stack([parents, np.isin(np.arange(len(parents)), head)]).ravel()
+
+
+def spent_j(env, action):
+    before_j = env.energy_j
+    env.step(action)
+    return before_j - env.energy_j
+
+
+def plan(env):
+    """The last round's parents and heads."""
+    net = env.engine.state[0]
+    return net.parent.astype(int), net.head.copy()
+
+
+def run_python(code, **kwargs):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **kwargs)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+# Small networks in which nodes die within a few steps.
+SHORT_LIVED = {CLUSTER: {"n_nodes": 12, "initial_energy_j": 0.02, "end": "last_death"}}

@@ -1,0 +1,1 @@
+"""Policies, evaluation, the lifetime bound, and the reports made from them."""

@@ -1,0 +1,46 @@
+"""An observation read by feature name, in physical units."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from wsn_gym.core.errors import unknown
+from wsn_gym.core.rows import Array
+from wsn_gym.core.task import Feature
+
+
+class Columns(Mapping[str, Array]):
+    """Each column is (N,) for one observation and (n_envs, N) for a batch, decoded on demand."""
+
+    def __init__(self, obs: Array, features: Mapping[str, tuple[int, Feature]]) -> None:
+        self._rows = obs.reshape(*obs.shape[:-1], -1, len(features))
+        self._features = features
+
+    def __getitem__(self, name: str) -> Array:
+        return self._decode(name, self._rows)
+
+    def shared(self, name: str) -> Array:
+        """(..., 1): a column that is the same for every node, such as the time."""
+        return self._decode(name, self._rows[..., :1, :])
+
+    def _decode(self, name: str, rows: Array) -> Array:
+        if name not in self._features:
+            raise KeyError(str(unknown("feature", name, self._features)))
+        index, feature = self._features[name]
+        observed = rows[..., index]
+        if feature.kind is bool:
+            return observed > 0.5
+        values: Array = np.multiply(observed, feature.scale, dtype=np.float64)
+        if feature.offset:
+            values += feature.offset
+        return np.rint(values).astype(np.int64) if feature.kind is int else values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._features)
+
+    def __len__(self) -> int:
+        return len(self._features)
+
+    def positions_m(self) -> Array:
+        """(..., N, 2) from the columns `x_m` and `y_m`."""
+        return np.stack([self["x_m"], self["y_m"]], axis=-1)

@@ -1,0 +1,213 @@
+"""The base class of every protocol, ours and users'."""
+
+import functools
+import inspect
+import secrets
+import typing
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from wsn_gym.benchmark.columns import Columns
+from wsn_gym.benchmark.tuning import climb, trial
+from wsn_gym.core.config import describe
+from wsn_gym.core.errors import InputError, unknown
+from wsn_gym.core.jit import compiled
+from wsn_gym.core.rows import Array
+from wsn_gym.core.streams import fold, uniform
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.validation import whole_number
+
+_POLICY_KEY = np.uint64(0x706F6C696379)  # apart from every environment's draws
+
+
+class Policy:
+    """A protocol. Subclass it and write `act`.
+
+    A policy sees the observation and the static `config`, nothing else. Its class attributes are
+    its parameters: keyword arguments set them, and annotations validate them.
+    """
+
+    requires: ClassVar[Mapping[str, Any]] = {}
+    """Options that the environment must have, such as `{"action": "tree"}`."""
+    envs: ClassVar[tuple[str, ...]] = ()
+    """The environments it runs on. Empty means all."""
+    tags: ClassVar[tuple[str, ...]] = ()
+    """What tables say of it: `centralised`, `learned`, `style`, `oracle`."""
+    batched: ClassVar[bool] = False
+    """True promises no memory between calls and no randomness but `uniform` and `draw_keys`.
+    `evaluate` then decides for many networks in one call; otherwise each gets its own policy."""
+
+    def __init_subclass__(cls) -> None:
+        if "batched" not in vars(cls):  # a promise is not inherited: the subclass may add memory
+            cls.batched = False
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        engine = engine_of(env)
+        self.env_id: str = engine.task.id
+        self.config: Any = engine.config
+        self.feature_names = engine.observation_space.feature_names
+        self.action_names = engine.observation_space.action_names
+        self.action_space = engine.action_space
+        self.params = self.check_params(params)
+        vars(self).update(self.params)
+        self._features = {f.name: (k, f) for k, f in enumerate(engine.features)}
+        self._action_shape = engine.action_shape
+        self.check_runs_on(self.env_id)
+        self._check_environment(self.needs(self.env_id, self.params))
+        self.reseed(secrets.randbits(63) if seed is None else whole_number("A seed", seed, 0))
+
+    def act(self, obs: Array) -> Array:
+        """Actions, a row for each network, from observations shaped (n_envs, N * features)."""
+        raise NotImplementedError(f"{type(self).__name__} must define act(self, obs).")
+
+    def predict(
+        self,
+        obs: Array,
+        state: Any = None,
+        episode_start: Array | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, Any]:
+        """The call of a Stable-Baselines3 model, for one observation or a batch."""
+        obs, width = np.asarray(obs), self.config.n_nodes * len(self._features)
+        if obs.ndim not in (1, 2) or obs.shape[-1] != width:
+            raise InputError(
+                f"The observation has shape {obs.shape}, but this policy was made for an "
+                f"environment whose observations have shape ({width},)."
+            )
+        actions = np.asarray(self.act(obs.reshape(-1, width)))
+        shape = obs.shape[:-1] + self._action_shape
+        try:
+            return actions.reshape(shape), state
+        except ValueError:
+            raise InputError(
+                f"{type(self).__name__}.act returned shape {actions.shape}, but "
+                f"action={self.config.action!r} takes shape {shape}."
+            ) from None
+
+    def columns(self, obs: Array) -> Columns:
+        """Features by name, in physical units: `self.columns(obs)["energy_j"]`."""
+        return Columns(np.asarray(obs), self._features)
+
+    def reseed(self, seed: int | Sequence[int]) -> None:
+        """Restart the policy's randomness. One seed s gives a batch's rows s, s + 1, ...."""
+        self._seeds = np.array(
+            [int(s) % 2**64 for s in np.ravel(np.array(seed, object))], np.uint64
+        )
+        self._draws = 0
+        self.seed = int(self._seeds[0])
+        self.rng = np.random.default_rng(self.seed)
+
+    def keep_rows(self, kept: Array) -> None:
+        """The batch goes on with only these of its networks."""
+        self._seeds = self._seeds[kept]
+
+    def draw_keys(self, n_envs: int) -> Array:
+        """(n_envs,) fresh random uint64, each depending on its own network's seed alone."""
+        if len(self._seeds) != n_envs:
+            self._seeds = self._seeds[0] + np.arange(n_envs, dtype=np.uint64)
+        self._draws += 1
+        return _keys(self._seeds, self._draws)
+
+    def uniform(self, n_envs: int, size: int) -> Array:
+        """(n_envs, size) fresh draws on [0, 1), each row depending on its own seed alone."""
+        return _uniform_rows(self.draw_keys(n_envs), size)
+
+    def tune(self, name: str, values: Sequence[Any], start: Any, n_seeds: int = 8) -> Any:
+        """The best of the ordered `values` for a parameter, on training seeds, for these options.
+
+        The search climbs from the value nearest `start`.
+        """
+        first = min(range(len(values)), key=lambda index: abs(values[index] - start))
+        best = climb(lambda k: self.trial(n_seeds, **{name: values[k]}), first, len(values))
+        self.params[name] = values[best]
+        return values[best]
+
+    def trial(self, n_seeds: int, **params: Any) -> tuple[float, ...]:
+        """How well this policy does on training seeds with `params`; more is better.
+
+        Results are kept for the life of the process.
+        """
+        return trial(type(self), self.env_id, self.config, self.params | params, n_seeds)
+
+    @classmethod
+    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The options required. Override this if they depend on the parameters."""
+        return dict(cls.requires)
+
+    @classmethod
+    def suits(cls, config: Any) -> bool:
+        """Whether a leaderboard with no `--policy` should include it under these options."""
+        return True
+
+    @classmethod
+    def parameters(cls) -> dict[str, Any]:
+        """Each parameter's default."""
+        return {
+            name: value
+            for name in dir(cls)
+            if not (name.startswith("_") or name.isupper() or hasattr(Policy, name))
+            and not inspect.isroutine(value := inspect.getattr_static(cls, name))
+            and not inspect.isdatadescriptor(value)
+        }
+
+    @classmethod
+    def check_params(cls, params: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters, validated against their annotations."""
+        checked = {}
+        for name, value in params.items():
+            if name not in (known := cls.parameters()):
+                raise unknown(f"parameter of {cls.__name__},", name, known)
+            try:
+                checked |= _validator(cls, name).validate_python({name: value})
+            except ValidationError as error:
+                raise InputError(describe(error, "parameter")) from None
+        return checked
+
+    @classmethod
+    def check_runs_on(cls, env_id: str) -> None:
+        if cls.envs and env_id not in cls.envs:
+            raise InputError(f"{cls.__name__} runs on {' and '.join(cls.envs)}, not on {env_id}.")
+
+    def _check_environment(self, needed: Mapping[str, Any]) -> None:
+        name = type(self).__name__
+        if lacking := self.config.lacks(needed):
+            options = ", ".join(f"{option}={value!r}" for option, value in lacking.items())
+            raise InputError(f"{name} needs other options. Make the environment with {options}.")
+
+
+def engine_of(env: Any) -> Engine:
+    """The engine behind any front end, wrapped or not."""
+    env = getattr(env, "unwrapped", env)
+    if not hasattr(env, "engine") and hasattr(env, "get_attr"):  # SB3's own vector classes
+        env = env.get_attr("engine", 0)[0]
+    engine = getattr(env, "engine", env)
+    if not isinstance(engine, Engine):
+        raise InputError(f"Expected a wsn-gym environment, not {env!r:.60}.")
+    return engine
+
+
+@functools.cache
+def _validator(cls: type, name: str) -> TypeAdapter[dict[str, Any]]:
+    hint = typing.get_type_hints(cls, include_extras=True).get(name, Any)
+    config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    return TypeAdapter(dict[str, hint], config=config)  # type: ignore[valid-type]
+
+
+@compiled
+def _keys(seeds: Array, draw: int) -> Array:
+    keys = np.empty_like(seeds)
+    for e in range(len(seeds)):
+        keys[e] = fold(fold(_POLICY_KEY, seeds[e]), draw)
+    return keys
+
+
+@compiled
+def _uniform_rows(keys: Array, size: int) -> Array:
+    draws = np.empty((len(keys), size))
+    for e in range(len(keys)):
+        for i in range(size):
+            draws[e, i] = uniform(keys[e], i)
+    return draws

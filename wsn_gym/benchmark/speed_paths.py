@@ -1,0 +1,16 @@
+"""What `wsn-gym bench` times."""
+
+from wsn_gym.benchmark.speed import Path
+
+CLUSTER = "WSNCluster-v0"
+
+HEADLINE = [
+    Path(CLUSTER, "gym.make", target=1),
+    Path(CLUSTER, "gym.make_vec", n_envs=256, target=2.5),
+    Path(CLUSTER, "gym.make_vec", {"threads": 2}, n_envs=256, target=4),
+    Path(CLUSTER, "SB3", n_envs=256),
+    Path(CLUSTER, "evaluate", {"policy": "leach"}, n_envs=30, target=1),
+    Path(CLUSTER, "gym.make", {"n_nodes": 1000}, target=0.1),
+    Path(CLUSTER, "gym.make", {"n_nodes": 10_000}, target=0.01),
+    Path(CLUSTER, "PettingZoo", target=0.08),
+]

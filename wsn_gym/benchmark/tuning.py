@@ -1,0 +1,55 @@
+"""Trying a policy's parameters on training seeds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from wsn_gym.benchmark.episodes import batches, play
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.single import NetworkEnv
+
+_REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fewer seeds
+_PATIENCE = 2
+_merits: dict[Any, tuple[float, ...]] = {}
+
+
+def trial(
+    cls: Any, env_id: str, config: Any, params: Mapping[str, Any], n_seeds: int
+) -> tuple[float, ...]:
+    """The mean of each tuning goal, as far as the first that tells policies apart."""
+    key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
+    if key in _merits:
+        return _merits[key]
+    task = load_task(env_id)
+    seeds = range(max(1, round(n_seeds * min(1, _REFERENCE_NODES / config.n_nodes))))
+
+    def build(engine: Engine, group: Sequence[int]) -> Any:
+        policy = cls(NetworkEnv(env_id, engine.config), group[0], **params)
+        policy.reseed(group)
+        return policy
+
+    merit: list[float] = []
+    for metric, options in task.tuning_goals:
+        tried = config.replace(reward=config.rewards[0], **options)
+        groups = batches(seeds, tried, cls.batched)
+        mean = fmean(
+            e.metrics[metric] for group in groups for e in play(env_id, tried, build, group)
+        )
+        merit.append(mean if mean > task.least_telling_score else 0.0)
+        if merit[-1]:
+            break
+    _merits[key] = tuple(merit)
+    return _merits[key]
+
+
+def climb(merit: Callable[[int], Any], first: int, count: int) -> int:
+    """Walk each way from `first`, until some steps in a row bring no gain."""
+    best = first
+    for direction in (-1, 1):
+        index = first + direction
+        while 0 <= index < count and (index - best) * direction <= _PATIENCE:
+            if merit(index) > merit(best):
+                best = index
+            index += direction
+    return best

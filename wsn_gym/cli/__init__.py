@@ -1,0 +1,1 @@
+"""The `wsn-gym` command. Each command imports what it needs when it runs."""

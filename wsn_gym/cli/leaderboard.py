@@ -1,0 +1,114 @@
+"""`wsn-gym leaderboard`."""
+
+import shlex
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from wsn_gym.cli.options import Jobs, Policies, Scheduler, Sets, progress_bar
+from wsn_gym.core.errors import unknown
+
+if TYPE_CHECKING:
+    from wsn_gym.benchmark.records import Records
+    from wsn_gym.benchmark.study import Study
+
+
+def leaderboard(
+    env: Annotated[str | None, Argument(metavar="[ENV]", help="An environment id.")] = None,
+    policy: Policies = None,
+    seeds: Annotated[int, Option(min=1, max=100_000, help="How many leaderboard seeds.")] = 30,
+    sets: Sets = None,
+    out: Annotated[Path | None, Option(help="A folder for episodes, tables and figures.")] = None,
+    suite: Annotated[str | None, Option(help="clustering, routing, attacks or all.")] = None,
+    sweep: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B,C", help="Repeat for each value of an option.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None, Option(help="What to draw along a sweep. By default, the score.")
+    ] = None,
+    tune: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL,KEY=A,B,C", help="Search a policy's parameter on training seeds."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="LABEL", help="Test against this policy, not the leader.")
+    ] = None,
+    traces: Annotated[bool, Option("--traces", help="Write every step to traces.csv.")] = False,
+    bound: Annotated[bool, Option(help="Compute the lifetime bound.")] = True,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Rank policies on the same networks. Without --policy, every one that fits runs."""
+    from wsn_gym.benchmark.workers import one_thread_each
+
+    one_thread_each()
+    from wsn_gym.benchmark.evaluation import read_seeds
+    from wsn_gym.benchmark.planning import plan_cases, plan_entries
+    from wsn_gym.benchmark.records import Records
+    from wsn_gym.benchmark.study import Study
+    from wsn_gym.envs.registry import load_task
+    from wsn_gym.reports.folder import claim_folder
+
+    cases = plan_cases(env, suite, sets or [], sweep or [])
+    study = Study(plan_entries(cases, policy or [], tune or []), read_seeds(seeds), traces, bound)
+    if baseline and baseline not in (labels := {run.label for run in study.runs}):
+        raise unknown("baseline", baseline, labels)
+    known = {"decision_us"}.union(*(load_task(case.env_id).metric_meanings for case in cases))
+    for name in set(metric or []) - known:
+        raise unknown("metric", name, known)
+    if out:
+        claim_folder(out)
+    with closing(Records(out)) as records:
+        run_study(study, records, jobs, scheduler)
+        swept = [text.partition("=")[0].strip() for text in sweep or []]
+        report(study, records, out, baseline, swept, metric or ["score"])
+
+
+def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: str | None) -> None:
+    from wsn_gym.benchmark.workers import open_executor
+    from wsn_gym.envs.engine import Engine
+
+    if not (missing := study.missing(records)):
+        return
+    for case in {case.env_id: case for case in study.cases}.values():
+        Engine(case.env_id, case.config()).reset()  # compile once, not in every worker
+    with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
+        task = bar.add_task("Episodes and bounds", total=missing)
+        study.run(records, executor, lambda count: bar.advance(task, count))
+
+
+def report(
+    study: "Study",
+    records: "Records",
+    out: Path | None,
+    baseline: str | None,
+    swept: list[str],
+    metrics: list[str],
+) -> None:
+    """Print the tables and write the folder. If any policy failed, say so and exit with 1."""
+    from wsn_gym.reports.folder import FolderWriter
+    from wsn_gym.reports.standings import Standings
+
+    command = shlex.join(["wsn-gym", *sys.argv[1:]])
+    writer = FolderWriter(out, study, records, command) if out else None
+    for case in study.cases:
+        episodes, traces = study.read(records, case)
+        if episodes.empty:
+            continue
+        standings = Standings(case, episodes, baseline)
+        standings.table().print()
+        if baseline and (tests := standings.tests()):
+            tests.print()
+        if writer:
+            writer.add(standings, traces)
+    if writer:
+        writer.finish(swept, metrics)
+        print(f"Wrote episodes.csv, tables, figures and report.html to {out}")
+    failed = [run for run in study.runs if run.error]
+    for run in failed:
+        print(f"Error: {run.label} failed on {run.entry.case.title}: {run.error}", file=sys.stderr)
+    if failed:
+        raise Exit(1)

@@ -1,0 +1,31 @@
+"""Options and progress bars that several commands share."""
+
+from typing import Annotated
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from typer import Argument, Option
+
+Env = Annotated[str, Argument(metavar="ENV", help="An environment id; see `wsn-gym list`.")]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="An option of the environment. May be repeated."),
+]
+Policies = Annotated[
+    list[str] | None,
+    Option(
+        "--policy",
+        metavar="[LABEL=]SPEC[,KEY=VALUE...]",
+        help="A name, a folder, an SB3 zip, file.py:Class or module:Class. May be repeated.",
+    ),
+]
+Jobs = Annotated[int | None, Option(min=1, help="Local processes. By default, one for each core.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on instead.")
+]
+
+
+def progress_bar() -> Progress:
+    """On standard error, so that tables can be piped."""
+    columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
+    return Progress(*columns, console=Console(stderr=True))

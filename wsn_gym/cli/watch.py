@@ -1,0 +1,47 @@
+"""`wsn-gym watch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from wsn_gym.cli.options import Env, Policies, Sets, progress_bar
+from wsn_gym.core.errors import InputError
+
+_LAST_FRAME_MS = 1500
+
+
+def watch(
+    env: Env,
+    policy: Policies = None,
+    out: Annotated[Path, Option(help="The GIF to write.")] = Path("run.gif"),
+    sets: Sets = None,
+    seed: Annotated[int, Option(min=0, help="Which network.")] = 0,
+    frames: Annotated[int, Option(min=2, max=1000, help="The most frames.")] = 80,
+    fps: Annotated[float, Option(min=0.1, max=50, help="Frames a second.")] = 8,
+) -> None:
+    """Play policies side by side on one network, and write a GIF."""
+    from PIL import Image
+
+    from wsn_gym.benchmark.evaluation import evaluation_config, read_entrants
+    from wsn_gym.benchmark.replay import snapshots
+    from wsn_gym.benchmark.specs import parse_assignments
+    from wsn_gym.envs.registry import load_task
+    from wsn_gym.rendering.viewer import Viewer
+
+    if out.suffix.lower() != ".gif":
+        raise InputError(f"--out must end in .gif, not {out.name!r}.")
+    task = load_task(env)
+    config = evaluation_config(task, parse_assignments(sets or []))
+    entrants = read_entrants(policy or [task.reference_policy])
+    moments = snapshots(task.id, config, entrants, seed, frames)
+    viewer = Viewer(task, config, [entrant.label for entrant in entrants])
+    pictures: list[Image.Image] = []
+    with progress_bar() as bar:
+        for moment in bar.track(moments, description="Drawing"):
+            picture = Image.fromarray(viewer.draw(moment))
+            pictures.append(picture.quantize(128, Image.Quantize.FASTOCTREE))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    durations_ms = [1000 / fps] * (len(pictures) - 1) + [_LAST_FRAME_MS]
+    pictures[0].save(out, save_all=True, append_images=pictures[1:], duration=durations_ms, loop=0)
+    print(f"Wrote {len(pictures)} frames to {out}")
