@@ -6,7 +6,8 @@ import numpy as np
 
 import wsn_gym  # noqa: F401
 
-CLUSTER = "WSNCluster-v0"
+CLUSTER, ROUTING = "WSNCluster-v0", "WSNRouting-v0"
+CLUSTER_ATTACK, ROUTING_ATTACK = "WSNClusterAttack-v0", "WSNRoutingAttack-v0"
 TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
 
 
@@ -44,4 +45,12 @@ def run_python(code, **kwargs):
 
 
 # Small networks in which nodes die within a few steps.
-SHORT_LIVED = {CLUSTER: {"n_nodes": 12, "initial_energy_j": 0.02, "end": "last_death"}}
+_BRIEF_CLUSTER = {"n_nodes": 12, "initial_energy_j": 0.02, "end": "last_death"}
+_BRIEF_ROUTING = {"n_nodes": 12, "initial_energy_j": 0.015, "duration_s": 18}
+_SOON = {"attack_start": 1, "attacker_share": 0.4}
+SHORT_LIVED = {
+    CLUSTER: _BRIEF_CLUSTER,
+    ROUTING: _BRIEF_ROUTING,
+    CLUSTER_ATTACK: _BRIEF_CLUSTER | _SOON,
+    ROUTING_ATTACK: _BRIEF_ROUTING | _SOON,
+}

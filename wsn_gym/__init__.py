@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from wsn_gym.benchmark.bound import lifetime_bound
     from wsn_gym.benchmark.evaluation import evaluate
     from wsn_gym.benchmark.policy import Policy
-    from wsn_gym.benchmark.registry import make_policy
+    from wsn_gym.benchmark.registry import make_policy, policy_needs
     from wsn_gym.core.errors import InputError
     from wsn_gym.envs.parallel import parallel_env
     from wsn_gym.envs.sb3 import make_sb3_vec_env
@@ -26,6 +26,7 @@ __all__ = [
     "make_policy",
     "make_sb3_vec_env",
     "parallel_env",
+    "policy_needs",
 ]
 
 _HOMES = {
@@ -35,6 +36,7 @@ _HOMES = {
     "lifetime_bound": "benchmark.bound",
     "make_policy": "benchmark.registry",
     "make_sb3_vec_env": "envs.sb3",
+    "policy_needs": "benchmark.registry",
     "parallel_env": "envs.parallel",
 }
 

@@ -1,6 +1,7 @@
 """Networks in which no parameter depends on the number of nodes."""
 
 import functools
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -96,16 +97,40 @@ class PooledHead(nn.Module):
         return self.out(self.hidden(torch.cat([nodes.mean(1), nodes.max(1).values], -1)))
 
 
-class ParentPointer(nn.Module):
+class Pointer(nn.Module):
+    """A head that scores each option by what the observation says of it."""
+
+
+class EntryPointer(Pointer):
+    """(batch, N, entries) logits of the neighbour table's entries, by one network for all."""
+
+    def __init__(self, width: int, feature_names: Sequence[str], n_entries: int) -> None:
+        super().__init__()
+        first = feature_names.index("entry_node_0")
+        count = sum(name.startswith("entry_") for name in feature_names)
+        self._table, self._n_entries = slice(first, first + count), n_entries
+        self.own, self.entry = nn.Linear(width, 16), nn.Linear(count // n_entries - 1, 16)
+        self.out = nn.Linear(16, 1)
+
+    def forward(self, nodes: Tensor, rows: Tensor) -> Tensor:
+        table = rows[..., self._table].unflatten(-1, (-1, self._n_entries)).transpose(-1, -2)
+        rank, etx = table[..., 1], table[..., 3]
+        hidden = (self.own(nodes)[..., None, :] + self.entry(8 * table[..., 1:])).relu()
+        # It starts from the least rank and ETX, and an entry with no route has the most rank.
+        return self.out(hidden)[..., 0] - 64 * rank - 8 * etx
+
+
+class ParentPointer(Pointer):
     """(batch, N, N + 1) logits of each node's parent; the last is the sink."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, x_column: int) -> None:
         super().__init__()
+        self._position = slice(x_column, x_column + 2)
         self.out = nn.Linear(width, 3)  # appeal as a parent, dislike of distance, wish for the sink
 
-    def forward(self, nodes: Tensor, positions: Tensor) -> Tensor:
+    def forward(self, nodes: Tensor, rows: Tensor) -> Tensor:
         appeal, dislike, sink = self.out(nodes).unbind(-1)
-        n_nodes = nodes.shape[1]
+        n_nodes, positions = nodes.shape[1], rows[..., self._position]
         spacings = torch.cdist(positions, positions) * n_nodes**0.5
         logits = appeal[:, None, :] - (dislike[..., None] + 1).exp() * spacings
         itself = torch.eye(n_nodes, dtype=torch.bool, device=nodes.device)

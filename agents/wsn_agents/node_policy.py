@@ -5,23 +5,25 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.distributions import DiagGaussianDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from wsn_agents.distributions import NodeChoices
-from wsn_agents.networks import NodeEncoder, ParentPointer, PooledHead
+from wsn_agents.networks import EntryPointer, NodeEncoder, ParentPointer, Pointer, PooledHead
 from wsn_gym import InputError
 from wsn_gym.core.rows import Array
 from wsn_gym.envs.spaces import NodeBox
 
-# Where an untrained network's outputs start: 15% heads. The rest start at 0.
-STARTING_ACTIONS = {"head": -0.7}
+# Where an untrained network's outputs start: 15% heads, and next to no quarantine.
+STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}
+STARTING_LOGITS = {"quarantine": 6.0, "power_level": 4.0}  # of the first choice: none, and full
 
 
 class NodePolicy(ActorCriticPolicy):
-    """For PPO and A2C, on any wsn-gym environment and action mode, at any number of nodes.
+    """For PPO, A2C and MaskablePPO, on any wsn-gym environment and action mode, at any number of nodes.
 
     `policy_kwargs` may set `width` and `depth` of the shared network; `hops`, its rounds of
     messages between neighbours; `squash_mean`, a tanh on the action's mean; and `log_std_init`.
@@ -69,58 +71,72 @@ class NodePolicy(ActorCriticPolicy):
             start = torch.tensor([STARTING_ACTIONS.get(name, 0.0) for name in space.action_names])
             self.register_buffer("start", start)
             self.log_std = nn.Parameter(torch.full_like(start, self.log_std_init))
+        else:
+            for name, head in zip(space.action_names, self.heads, strict=True):
+                if name in STARTING_LOGITS:
+                    head.bias.data[0] = STARTING_LOGITS[name]
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _make_heads(self) -> list[nn.Module]:
-        names, actions = self.observation_space.action_names, self.action_space
-        if isinstance(actions, MultiDiscrete):
-            return [
-                ParentPointer(self.width) if name == "parent" else nn.Linear(self.width, int(count))
-                for name, count in zip(names, actions.nvec, strict=False)
-            ]
-        n_outputs = int(actions.n) if isinstance(actions, Discrete) else len(names)
-        kind = nn.Linear if self.observation_space.acts_per_node else PooledHead
-        return [kind(self.width, n_outputs)]
+        """For a Box, a head for the shared entries and one for the rest; else one for each."""
+        space, actions = self.observation_space, self.action_space
+        names, n_shared = space.action_names, space.n_shared_actions
+        if isinstance(actions, Box):
+            sizes = (PooledHead, n_shared), (nn.Linear, len(names) - n_shared)
+            return [kind(self.width, size) for kind, size in sizes if size]
+        counts = actions.nvec if isinstance(actions, MultiDiscrete) else [actions.n]  # type: ignore[attr-defined]
+        heads: list[nn.Module] = []
+        for k, name in enumerate(names):
+            if name == "parent":
+                heads.append(ParentPointer(self.width, space.feature_names.index("x_m")))
+            elif name == "entry":
+                heads.append(EntryPointer(self.width, space.feature_names, int(counts[k])))
+            else:
+                heads.append(
+                    (PooledHead if k < n_shared else nn.Linear)(self.width, int(counts[k]))
+                )
+        return heads
 
     def _rows(self, obs: Any) -> Tensor:
         return obs.float().reshape(len(obs), -1, len(self.observation_space.feature_names))
 
-    def get_distribution(self, obs: Any) -> Any:
-        rows = self._rows(obs)
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        rows, n_shared = self._rows(obs), self.observation_space.n_shared_actions
         nodes = self.actor(rows)
-        if isinstance(self.action_space, Box):
-            means = self.heads[0](nodes)
-            if self.squash_mean:
-                means = torch.tanh(means + self.start.clamp(-0.99, 0.99).atanh())
-            else:
-                means = means + self.start
-            log_std = self.log_std.expand(means.shape[1:]).flatten()
-            gaussian = DiagGaussianDistribution(len(log_std))
-            return gaussian.proba_distribution(means.flatten(1), log_std)
-        if isinstance(self.action_space, Discrete):
-            return NodeChoices([self.heads[0](nodes)[:, None]])
-        x = self.observation_space.feature_names.index("x_m")
-        return NodeChoices(
-            [
-                head(nodes, rows[..., x : x + 2])
-                if isinstance(head, ParentPointer)
-                else head(nodes)
-                for head in self.heads
-            ]
+        outputs = [
+            head(nodes, rows) if isinstance(head, Pointer) else head(nodes) for head in self.heads
+        ]
+        if not isinstance(self.action_space, Box):
+            return NodeChoices(outputs, n_shared, action_masks)
+
+        def spread(by_name: Tensor) -> Tensor:
+            return torch.cat([by_name[:n_shared], by_name[n_shared:].repeat(rows.shape[1])])
+
+        means = torch.cat([output.flatten(1) for output in outputs], 1)
+        if self.squash_mean:
+            means = torch.tanh(means + spread(self.start.clamp(-0.99, 0.99).atanh()))
+        else:
+            means = means + spread(self.start)
+        return DiagGaussianDistribution(means.shape[1]).proba_distribution(
+            means, spread(self.log_std)
         )
 
     def predict_values(self, obs: Any) -> Tensor:
         return self.critic(self._rows(obs))
 
-    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        distribution = self.get_distribution(obs)
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
         actions = distribution.get_actions(deterministic)
         shaped = actions.reshape(-1, *self.action_space.shape or ())
         return shaped, self.predict_values(obs), distribution.log_prob(actions)
 
-    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        distribution = self.get_distribution(obs)
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
 
     def predict(
@@ -129,6 +145,7 @@ class NodePolicy(ActorCriticPolicy):
         state: Any = None,
         episode_start: Array | None = None,
         deterministic: bool = False,
+        action_masks: Any = None,
     ) -> tuple[Array, Any]:
         """As in Stable-Baselines3, but the network may have any number of nodes."""
         obs, n_features = np.asarray(observation), len(self.observation_space.feature_names)
@@ -138,7 +155,9 @@ class NodePolicy(ActorCriticPolicy):
             )
         with torch.inference_mode():
             batch = torch.tensor(obs.reshape(-1, obs.shape[-1]), device=self.device)
-            actions = self.get_distribution(batch).get_actions(deterministic).cpu().numpy()
+            actions = (
+                self.get_distribution(batch, action_masks).get_actions(deterministic).cpu().numpy()
+            )
         if isinstance(self.action_space, Box):
             actions = actions.clip(-1, 1)
         elif isinstance(self.action_space, Discrete):
@@ -153,3 +172,6 @@ class NodePolicy(ActorCriticPolicy):
             "hops": self.hops,
             "squash_mean": self.squash_mean,
         }
+
+
+MaskableActorCriticPolicy.register(NodePolicy)  # MaskablePPO asks only isinstance

@@ -2,15 +2,16 @@
 
 import functools
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
 
 from wsn_agents.folder import load_network, read_description
 from wsn_gym import InputError, Policy
 from wsn_gym.benchmark.policy import engine_of
 from wsn_gym.core.rows import Array
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.spaces import NodeBox
 
 
 class StoredAgent(Policy):
@@ -38,7 +39,15 @@ class StoredAgent(Policy):
             raise InputError(
                 f"{path} runs only at n_nodes={description['n_nodes']}. A NodePolicy runs at any size."
             )
-        self._network = self._load(path, _trained_space(env, names))
+        features = {feature.name: feature for feature in engine_of(env).features}
+        mode, n_nodes = (
+            load_task(description["env"]).actions[self.config.action],
+            self.config.n_nodes,
+        )
+        seen = NodeBox(
+            description["env"], n_nodes, [features[n] for n in names], mode, description["requires"]
+        )
+        self._network = self._load(path, seen, mode.space(n_nodes))
 
     @classmethod
     def locate(cls, env_id: str, params: Mapping[str, Any]) -> Path:
@@ -48,13 +57,13 @@ class StoredAgent(Policy):
     def describe(cls, path: Path) -> dict[str, Any]:
         return read_description(path)
 
-    def _load(self, path: Path, space: Any) -> Any:
-        return load_network(path, space, self.action_space)
+    def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
+        return load_network(path, seen, actions)
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
         description = cls.describe(path := cls.locate(env_id, params))
-        if description["env"] != env_id:
+        if description["env"] not in (env_id, load_task(env_id).base_id):
             raise InputError(f"{path} was trained on {description['env']}, not {env_id}.")
         return dict(description["requires"])
 
@@ -82,7 +91,7 @@ class ZippedAgent(StoredAgent):
             "class": next((name for name in modules if name.startswith("wsn_agents.")), ""),
         }
 
-    def _load(self, path: Path, space: Any) -> Any:
+    def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
         return _unzip(path, path.stat().st_mtime_ns)
 
 
@@ -99,10 +108,3 @@ def _unzip(path: Path, modified_ns: int) -> Any:
     policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
     policy.load_state_dict(params["policy"])
     return policy.eval()
-
-
-def _trained_space(env: Any, names: Sequence[str]) -> Any:
-    """The environment's observation space, with only these columns."""
-    engine = engine_of(env)
-    features = {feature.name: feature for feature in engine.features}
-    return engine.describe([features[name] for name in names])

@@ -8,7 +8,7 @@ from wsn_gym.compiling import Array
 
 
 class Random(Policy):
-    """Uniform draws from the action space, in any action mode."""
+    """Uniform draws from the action space, in any action mode. It never quarantines."""
 
     batched = True
 
@@ -16,6 +16,7 @@ class Random(Policy):
         space = self.action_space
         draws = self.uniform(len(obs), int(np.prod(space.shape)))
         if isinstance(space, Box):
-            return (2 * draws - 1).astype(np.float32)
-        choices = space.n if isinstance(space, Discrete) else space.nvec
-        return np.asarray(draws * choices, np.int64)
+            actions = (2 * draws - 1).astype(np.float32)
+        else:
+            actions = (draws * (space.n if isinstance(space, Discrete) else space.nvec)).astype(int)
+        return self.quarantine(actions, False) if "quarantine" in self.action_names else actions

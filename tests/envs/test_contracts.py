@@ -18,7 +18,7 @@ from helpers import SHORT_LIVED, started
 from wsn_gym.envs.registry import TASK_MODULES, load_task
 
 MODES = [(env_id, mode) for env_id in TASK_MODULES for mode in load_task(env_id).actions]
-PER_NODE = [(env_id, mode) for env_id, mode in MODES if load_task(env_id).actions[mode].per_node]
+PER_NODE = [(env_id, mode) for env_id, mode in MODES if not load_task(env_id).actions[mode].shared]
 every_env = pytest.mark.parametrize("env_id", TASK_MODULES)
 
 

@@ -24,23 +24,39 @@ class Columns(Mapping[str, Array]):
         return self._decode(name, self._rows[..., :1, :])
 
     def _decode(self, name: str, rows: Array) -> Array:
+        index, feature = self._find(name)
+        return self._physical(rows[..., index], feature)
+
+    def _find(self, name: str) -> tuple[int, Feature]:
         if name not in self._features:
             raise KeyError(str(unknown("feature", name, self._features)))
-        index, feature = self._features[name]
-        observed = rows[..., index]
+        return self._features[name]
+
+    @staticmethod
+    def _physical(observed: Array, feature: Feature) -> Array:
         if feature.kind is bool:
             return observed > 0.5
+        if feature.saturates:
+            observed = observed / np.maximum(1 - observed.astype(np.float64), 1e-9)
         values: Array = np.multiply(observed, feature.scale, dtype=np.float64)
         if feature.offset:
             values += feature.offset
         return np.rint(values).astype(np.int64) if feature.kind is int else values
 
+    def table(self, name: str) -> Array:
+        """(..., N, entries) from the columns `name_0`, `name_1` and so on."""
+        first, count = self._find(f"{name}_0")[0], 1
+        while f"{name}_{count}" in self._features:
+            count += 1
+        return self._physical(
+            self._rows[..., first : first + count], self._features[f"{name}_0"][1]
+        )
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._features)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._features
+
     def __len__(self) -> int:
         return len(self._features)
-
-    def positions_m(self) -> Array:
-        """(..., N, 2) from the columns `x_m` and `y_m`."""
-        return np.stack([self["x_m"], self["y_m"]], axis=-1)

@@ -18,7 +18,16 @@ def _scenarios(env_id: str) -> list[Case]:
     return [Case(env_id, (), (f"scenario={name}",)) for name in load_task(env_id).config.scenarios]
 
 
-SUITES = {"clustering": lambda: _scenarios("WSNCluster-v0")}
+def _attacks(env_id: str) -> list[Case]:
+    names = "none", *load_task(env_id).config.attacks, "mixed"
+    return [Case(env_id, (), (f"attack={name}",)) for name in names]
+
+
+SUITES = {
+    "clustering": lambda: _scenarios("WSNCluster-v0"),
+    "routing": lambda: _scenarios("WSNRouting-v0"),
+    "attacks": lambda: _attacks("WSNClusterAttack-v0") + _attacks("WSNRoutingAttack-v0"),
+}
 
 
 def plan_cases(

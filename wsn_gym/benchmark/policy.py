@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import secrets
 import typing
 from collections.abc import Mapping, Sequence
@@ -12,12 +13,14 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from wsn_gym.benchmark.columns import Columns
 from wsn_gym.benchmark.tuning import climb, trial
+from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.core.config import describe
 from wsn_gym.core.errors import InputError, unknown
 from wsn_gym.core.jit import compiled
 from wsn_gym.core.rows import Array
 from wsn_gym.core.streams import fold, uniform
 from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.validation import whole_number
 
 _POLICY_KEY = np.uint64(0x706F6C696379)  # apart from every environment's draws
@@ -39,6 +42,8 @@ class Policy:
     batched: ClassVar[bool] = False
     """True promises no memory between calls and no randomness but `uniform` and `draw_keys`.
     `evaluate` then decides for many networks in one call; otherwise each gets its own policy."""
+    tuning_options: ClassVar[Mapping[str, Any]] = {}
+    """Options under which `tune` tries parameters, in place of the environment's."""
 
     def __init_subclass__(cls) -> None:
         if "batched" not in vars(cls):  # a promise is not inherited: the subclass may add memory
@@ -50,11 +55,11 @@ class Policy:
         self.config: Any = engine.config
         self.feature_names = engine.observation_space.feature_names
         self.action_names = engine.observation_space.action_names
-        self.action_space = engine.action_space
+        self.action_space: Any = engine.action_space
         self.params = self.check_params(params)
         vars(self).update(self.params)
         self._features = {f.name: (k, f) for k, f in enumerate(engine.features)}
-        self._action_shape = engine.action_shape
+        self._action_shape, self._mode = engine.action_shape, engine.mode
         self.check_runs_on(self.env_id)
         self._check_environment(self.needs(self.env_id, self.params))
         self.reseed(secrets.randbits(63) if seed is None else whole_number("A seed", seed, 0))
@@ -80,6 +85,8 @@ class Policy:
         actions = np.asarray(self.act(obs.reshape(-1, width)))
         shape = obs.shape[:-1] + self._action_shape
         try:
+            if self._mode.per_node[-1:] == (QUARANTINE,) and actions.size != math.prod(shape):
+                actions = self.quarantine(actions.reshape(obs.size // width, -1), False)
             return actions.reshape(shape), state
         except ValueError:
             raise InputError(
@@ -91,6 +98,35 @@ class Policy:
         """Features by name, in physical units: `self.columns(obs)["energy_j"]`."""
         return Columns(np.asarray(obs), self._features)
 
+    def locate_column(self, name: str) -> tuple[int, float, float]:
+        """A column's index in a row, its scale and its offset, for compiled code."""
+        index, feature = self._features[name]
+        return index, feature.scale, feature.offset
+
+    def quarantine(self, actions: Array, barred: Any) -> Array:
+        """(n_envs, ...) actions under attack, with the (n_envs, N) `barred` nodes in quarantine.
+
+        `actions` may be those of the environment without attacks. If `act` returns such
+        actions, nobody is barred.
+        """
+        mode, n_nodes = self._mode, self.config.n_nodes
+        actions, n_shared, width = (
+            actions.reshape(len(actions), -1),
+            len(mode.shared),
+            len(mode.per_node),
+        )
+        whole = np.empty((len(actions), n_shared + n_nodes * width), self.action_space.dtype)
+        whole[:, :n_shared] = actions[:, :n_shared]
+        given = actions[:, n_shared:].reshape(
+            len(actions), n_nodes, -1 if actions.shape[1] > n_shared else 0
+        )
+        if given.shape[2] not in (width - 1, width):
+            raise ValueError("wrong shape")
+        for column in range(width - 1):
+            whole[:, n_shared + column :: width] = given[..., column]
+        whole[:, n_shared + width - 1 :: width] = np.where(barred, 1, 0 if mode.choices else -1)
+        return whole
+
     def reseed(self, seed: int | Sequence[int]) -> None:
         """Restart the policy's randomness. One seed s gives a batch's rows s, s + 1, ...."""
         self._seeds = np.array(
@@ -99,6 +135,9 @@ class Policy:
         self._draws = 0
         self.seed = int(self._seeds[0])
         self.rng = np.random.default_rng(self.seed)
+
+    def attach(self, engine: Engine) -> None:
+        """Called with the live simulation, for policies tagged `oracle` alone."""
 
     def keep_rows(self, kept: Array) -> None:
         """The batch goes on with only these of its networks."""
@@ -167,8 +206,13 @@ class Policy:
         return checked
 
     @classmethod
+    def runs_on(cls, env_id: str) -> bool:
+        """What runs on an environment also runs, undefended, when that is under attack."""
+        return not cls.envs or env_id in cls.envs or load_task(env_id).base_id in cls.envs
+
+    @classmethod
     def check_runs_on(cls, env_id: str) -> None:
-        if cls.envs and env_id not in cls.envs:
+        if not cls.runs_on(env_id):
             raise InputError(f"{cls.__name__} runs on {' and '.join(cls.envs)}, not on {env_id}.")
 
     def _check_environment(self, needed: Mapping[str, Any]) -> None:

@@ -13,6 +13,7 @@ from wsn_gym.benchmark.policy import Policy, engine_of
 from wsn_gym.benchmark.specs import is_reference, load_reference, split_policy
 from wsn_gym.core.errors import InputError, unknown
 from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.single import NetworkEnv
 
 _STYLE = "-style"
@@ -26,11 +27,7 @@ def _registered(group: str = "wsn_gym.policies") -> dict[str, EntryPoint]:
 def policy_classes(env_id: str | None = None) -> dict[str, type[Policy]]:
     """Every registered policy, or those that run on one environment."""
     classes = {name: point.load() for name, point in _registered().items()}
-    return {
-        name: cls
-        for name, cls in classes.items()
-        if env_id is None or not cls.envs or env_id in cls.envs
-    }
+    return {name: cls for name, cls in classes.items() if env_id is None or cls.runs_on(env_id)}
 
 
 def shown_name(name: str, cls: type[Policy]) -> str:
@@ -41,6 +38,11 @@ def shown_name(name: str, cls: type[Policy]) -> str:
 def make_policy(name: Any, env: Any, seed: int | None = None, **params: Any) -> Any:
     """A policy for `env`, by name, folder, SB3 zip, `file.py:Class`, `module:Class` or class."""
     return Entrant.of(name, params=params).build(engine_of(env), seed)
+
+
+def policy_needs(name: Any, env_id: str) -> dict[str, Any]:
+    """The options that a policy needs: `gym.make(env_id, **policy_needs("aodv", env_id))`."""
+    return Entrant.of(name).needs(load_task(env_id).id)
 
 
 @dataclass(frozen=True)
@@ -82,24 +84,23 @@ class Entrant:
 
     def fits(self, env_id: str, config: Any, asked_for: bool) -> bool:
         """Whether it runs on this environment and, unless it was asked for, under these options."""
-        envs = getattr(self.source, "envs", ())
-        if envs and env_id not in envs:
+        if hasattr(self.source, "runs_on") and not self.source.runs_on(env_id):
             return False
         return asked_for or self.source.suits(self.configure(env_id, config))
 
-    def configure(self, env_id: str, config: Any) -> Any:
-        """`config` with the options that this policy needs."""
+    def needs(self, env_id: str) -> dict[str, Any]:
         if isinstance(self.source, type):
             cls: Any = self.source
             cls.check_runs_on(env_id)
-            needed = cls.needs(env_id, self.params)
-        elif isinstance(self.source, Policy):
-            needed = {"action": self.source.config.action}
-            needed |= self.source.needs(env_id, self.source.params)
-        else:
-            space = getattr(self.source, "observation_space", None)
-            needed = getattr(self.source, "requires", getattr(space, "requires", {}))
-        return config.replace(**config.lacks(needed))
+            return dict(cls.needs(env_id, self.params))
+        if isinstance(self.source, Policy):
+            return self.source.config.interface() | self.source.needs(env_id, self.source.params)
+        space = getattr(self.source, "observation_space", None)
+        return dict(getattr(self.source, "requires", getattr(space, "requires", {})))
+
+    def configure(self, env_id: str, config: Any) -> Any:
+        """`config` with the options that this policy needs."""
+        return config.replace(**config.lacks(self.needs(env_id)))
 
     def build(self, engine: Engine, seeds: Sequence[int] | int | None) -> Any:
         """A policy with no memory of other episodes, for the networks of these seeds."""
@@ -114,7 +115,16 @@ class Entrant:
                 )
             policy = copy.deepcopy(self.source)
         else:
+            space = getattr(self.source, "observation_space", None)
+            names = engine.observation_space.feature_names
+            if getattr(space, "feature_names", names) != names:
+                raise InputError(
+                    f"{self.label} was trained on other features than these options give. "
+                    "Saved with wsn_agents.save, it finds its own by name."
+                )
             return self.source
+        if "oracle" in policy.tags:
+            policy.attach(engine)
         if seeds is not None and (policy.batched or not isinstance(self.source, type)):
             policy.reseed(seeds)
         return policy

@@ -14,9 +14,11 @@ from typing import Any
 
 from wsn_gym.core.errors import InputError, unknown
 
-NEXT_PARAMETER = re.compile(r",\s*(?=[A-Za-z_]\w*\s*=)")
+NEXT_PARAMETER = re.compile(
+    r""",\s*(?=[A-Za-z_]\w*\s*=)(?=(?:[^'"]|'[^']*'|"[^"]*")*$)"""
+)  # outside quotes
 _REFERENCE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_]\w*)")
-_WORDS = {"true": True, "false": False, "none": None}
+_WORDS = {"true": True, "false": False}
 
 
 def split_policy(text: str) -> tuple[str | None, str, dict[str, Any]]:

@@ -7,7 +7,6 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 
 import wsn_gym
 from wsn_gym.benchmark.registry import Entrant
@@ -36,19 +35,15 @@ class Path:
 
 def steady_action(engine: Engine) -> Array:
     """10% heads, no quarantine, and otherwise the neutral action."""
-    space, names, n = (
-        engine.action_space,
-        engine.observation_space.action_names,
-        engine.config.n_nodes,
-    )
-    if isinstance(space, Discrete):
-        return np.array(2)
-    if isinstance(space, Box):
-        row = [{"head": 2 * _HEAD_SHARE - 1, "quarantine": -1}.get(name, 0) for name in names]
-        return np.resize(np.array(row, np.float32), space.shape)
+    mode, n = engine.mode, engine.config.n_nodes
     nodes, size = np.arange(n), round(1 / _HEAD_SHARE)
-    columns = {"head": nodes % size == 0, "parent": np.where(nodes % size, nodes // size * size, n)}
-    return np.column_stack([columns.get(name, 0 * nodes) for name in names]).ravel()
+    values: dict[str, Any] = {"head": 2 * _HEAD_SHARE - 1, "quarantine": -1}
+    if mode.choices:
+        parents = np.where(nodes % size, nodes // size * size, n)
+        values = {"head": nodes % size == 0, "parent": parents, "election": 2}
+    rows = np.array([np.broadcast_to(values.get(name, 0), n) for name in mode.per_node]).T
+    flat = np.r_[[values.get(name, 0) for name in mode.shared], rows.ravel()]
+    return flat.astype(engine.action_space.dtype).reshape(engine.action_shape)
 
 
 def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:

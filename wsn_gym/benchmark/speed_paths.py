@@ -2,7 +2,9 @@
 
 from wsn_gym.benchmark.speed import Path
 
-CLUSTER = "WSNCluster-v0"
+CLUSTER, ROUTING = "WSNCluster-v0", "WSNRouting-v0"
+CLUSTER_ATTACK, ROUTING_ATTACK = "WSNClusterAttack-v0", "WSNRoutingAttack-v0"
+LIGHT = {"scenario": "light-100"}
 
 HEADLINE = [
     Path(CLUSTER, "gym.make", target=1),
@@ -13,4 +15,10 @@ HEADLINE = [
     Path(CLUSTER, "gym.make", {"n_nodes": 1000}, target=0.1),
     Path(CLUSTER, "gym.make", {"n_nodes": 10_000}, target=0.01),
     Path(CLUSTER, "PettingZoo", target=0.08),
+    Path(ROUTING, "gym.make", LIGHT, target=0.2),
+    Path(ROUTING, "gym.make", target=0.07),
+    Path(ROUTING, "gym.make", LIGHT | {"n_nodes": 1000}, target=0.015),
+    Path(CLUSTER_ATTACK, "gym.make", target=0.33),
+    Path(ROUTING_ATTACK, "gym.make", LIGHT, target=0.067),
+    Path(ROUTING_ATTACK, "gym.make", target=0.023),
 ]

@@ -18,10 +18,11 @@ def trial(
     cls: Any, env_id: str, config: Any, params: Mapping[str, Any], n_seeds: int
 ) -> tuple[float, ...]:
     """The mean of each tuning goal, as far as the first that tells policies apart."""
+    task = load_task(env_id)
+    config = config.replace(**config.lacks({**task.tuning_goals[0][1], **cls.tuning_options}))
     key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
     if key in _merits:
         return _merits[key]
-    task = load_task(env_id)
     seeds = range(max(1, round(n_seeds * min(1, _REFERENCE_NODES / config.n_nodes))))
 
     def build(engine: Engine, group: Sequence[int]) -> Any:
@@ -31,7 +32,7 @@ def trial(
 
     merit: list[float] = []
     for metric, options in task.tuning_goals:
-        tried = config.replace(reward=config.rewards[0], **options)
+        tried = config.replace(reward=config.rewards[0], **{**options, **cls.tuning_options})
         groups = batches(seeds, tried, cls.batched)
         mean = fmean(
             e.metrics[metric] for group in groups for e in play(env_id, tried, build, group)

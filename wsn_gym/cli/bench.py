@@ -23,7 +23,7 @@ def bench(
 
     paths = [path for path in HEADLINE if env is None or path.env_id == load_task(env).id]
     rows = []
-    with progress_bar() as bar:
+    with progress_bar(animated=False) as bar:  # a drawing thread would disturb the timing
         for path in bar.track(paths, description="Timing"):
             rate, ratio = measure(path, seconds)
             options = " ".join(f"{name}={value}" for name, value in path.options.items())

@@ -25,7 +25,7 @@ Scheduler = Annotated[
 ]
 
 
-def progress_bar() -> Progress:
+def progress_bar(animated: bool = True) -> Progress:
     """On standard error, so that tables can be piped."""
     columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
-    return Progress(*columns, console=Console(stderr=True))
+    return Progress(*columns, console=Console(stderr=True), auto_refresh=animated)

@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
+from wsn_gym.clustering import stages
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
+from wsn_gym.core.actions import ANY_PLACE, ActionMode, clip
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.rows import Array
 from wsn_gym.core.streams import ACTION, stream, uniform
-from wsn_gym.core.task import ActionMode
 from wsn_gym.core.topology import distance2_m2, find_nearest, nearest
 
 HEADS, TREE, WEIGHTS = map(ClusterConfig.action_modes.index, ("heads", "tree", "weights"))
@@ -24,14 +24,10 @@ DISCRETE_SHARES = (0.25, 0.5, 1.0, 1.5, 2.0)
 DISCRETE_ENERGY_WEIGHT = 0.3
 
 MODES = {
-    "heads": ActionMode(("head",), True, lambda n: Box(-1, 1, (n,), np.float32)),
-    "tree": ActionMode(("parent", "head"), True, lambda n: MultiDiscrete([n + 1, 2] * n)),
-    "weights": ActionMode(
-        ("head_share", "energy", "sink_distance", "rounds_since_head"),
-        False,
-        lambda n: Box(-1, 1, (4,), np.float32),
-    ),
-    "discrete": ActionMode(("election",), False, lambda n: Discrete(1 + len(DISCRETE_SHARES))),
+    "heads": ActionMode(per_node=("head",)),
+    "tree": ActionMode(per_node=("parent", "head"), choices=(ANY_PLACE, 2)),
+    "weights": ActionMode(shared=("head_share", "energy", "sink_distance", "rounds_since_head")),
+    "discrete": ActionMode(shared=("election",), choices=(1 + len(DISCRETE_SHARES),)),
 }
 
 
@@ -40,13 +36,15 @@ def decode(net: ClusterNet, action: Array) -> None:
     """Turn an action into this round's plan."""
     if net.action_mode == TREE:
         _follow_tree(net, action)
+        stages.vet_heads(net)
+        stages.vet_parents(net)
         return
     if net.action_mode == HEADS:
         for i in range(net.n_nodes):
-            net.work[i] = 0.5 * (action[i] + 1.0)
+            net.work[i] = 0.5 * (action[i * (1 + stages.further_columns(net))] + 1.0)
     elif net.action_mode == WEIGHTS:
-        share = net.typical_head_share * SHARE_SPAN ** _clip(action[0])
-        _weigh_chances(net, share, _clip(action[1]), _clip(action[2]), _clip(action[3]))
+        share = net.typical_head_share * SHARE_SPAN ** clip(action[0])
+        _weigh_chances(net, share, clip(action[1]), clip(action[2]), clip(action[3]))
     elif action[0] > 0:
         share = net.typical_head_share * DISCRETE_SHARES[int(action[0]) - 1]
         _weigh_chances(net, share, DISCRETE_ENERGY_WEIGHT, 0.0, 0.0)
@@ -54,12 +52,9 @@ def decode(net: ClusterNet, action: Array) -> None:
         for i in range(net.n_nodes):
             net.work[i] = net.head[i]
     _draw_heads(net, net.work)
+    stages.vet_heads(net)
     _join_nearest_head(net)
-
-
-@kernel
-def _clip(value: float) -> float:
-    return min(max(float(value), -1.0), 1.0)
+    stages.vet_parents(net)
 
 
 @kernel
@@ -142,10 +137,10 @@ def _join_nearest_head(net: ClusterNet) -> None:
 @kernel
 def _follow_tree(net: ClusterNet, action: Array) -> None:
     """Take the given parents. A node whose parent is dead, or whose path loops, sends direct."""
-    sink, parent = net.n_nodes, net.parent
+    sink, parent, width = net.n_nodes, net.parent, 2 + stages.further_columns(net)
     for i in range(net.n_nodes):
-        parent[i] = int(action[2 * i]) if net.alive[i] else sink
-        net.head[i] = net.alive[i] and action[2 * i + 1] > 0
+        parent[i] = int(action[width * i]) if net.alive[i] else sink
+        net.head[i] = net.alive[i] and action[width * i + 1] > 0
         if parent[i] != sink and not net.alive[parent[i]]:
             parent[i] = sink
             net.rerouted += 1

@@ -1,5 +1,6 @@
 """One round of a clustered network, whoever planned it."""
 
+from wsn_gym.clustering import stages
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.ledger import settle
@@ -15,6 +16,7 @@ def play_round(net: ClusterNet) -> None:
     if net.control_bits:
         _bill_set_up(net)
     _note_heads(net)
+    stages.before_paying(net)
     deaths = settle(net)
     _count_deliveries(net, deaths)
 
@@ -141,7 +143,7 @@ def _count_deliveries(net: ClusterNet, deaths: int) -> None:
     for i in range(net.n_nodes):
         arrived[i] = net.alive[i]
     count = net.n_alive
-    if deaths:
+    if stages.lose_packets(net, arrived) or deaths:
         for k in range(net.n_relays - 1, -1, -1):
             arrived[net.relays[k]] &= arrived[parent[net.relays[k]]]
         count = 0
@@ -149,4 +151,3 @@ def _count_deliveries(net: ClusterNet, deaths: int) -> None:
             arrived[i] &= arrived[parent[i]]
             count += arrived[i]
     net.delivered_now = count
-    net.delivered += count

@@ -35,9 +35,10 @@ COLUMNS = (
 
 def metrics(net: ClusterNet) -> dict[str, float]:
     """One network's metrics so far. What has not happened yet is left out."""
-    n_nodes, n_alive, rounds = int(net.n_nodes), int(net.n_alive), int(net.step)
+    death_steps, rounds = net.death_step[net.counted], int(net.step)
+    deaths = np.sort(death_steps[death_steps > 0])
+    n_nodes, n_alive = len(death_steps), len(death_steps) - len(deaths)
     delivered, by_cause_j = int(net.delivered), net.spent_by_cause_j.tolist()
-    deaths = np.sort(net.death_step)[n_alive:]
     found: dict[str, float] = {"score": int(deaths[0]) - 1 if len(deaths) else rounds}
     for name, count in (
         ("first_death", 1),

@@ -29,16 +29,15 @@ def weigh_scarcity(net: ClusterNet) -> None:
 
 
 @kernel
-def team_reward(net: ClusterNet, soft_min_before_j: float) -> float:
-    """The reward of the round just played."""
+def team_reward(net: ClusterNet, n_counted: int, achieved: int, soft_min_before_j: float) -> float:
+    """The reward of the round just played. The shaped one pays for each of the `achieved`."""
     if net.reward_mode == LIFETIME:
         return 1.0
     if net.reward_mode == DELIVERY:
-        return net.delivered_now / net.n_nodes
-    survival = net.n_alive / net.n_nodes
+        return net.delivered_now / n_counted
     # A potential that ends at 0: the return is the lifetime less a constant of the network.
     drain = (soft_min_before_j - net.soft_min_j) / net.typical_round_j
-    return survival - drain
+    return achieved / n_counted - drain
 
 
 def own_rewards(net: ClusterNet) -> Array:

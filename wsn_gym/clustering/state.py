@@ -54,8 +54,4 @@ class ClusterNet(Network):
     delay_slots: float = scalar()
 
     # Working space
-    work: Array = array(np.float64, "n_places")
-    n_features: int = setting(np.int64)
-    per_unit: Array = array(np.float64, "n_features")  # 1 / scale
-    columns: Array = array(np.float32, "n_features", "n_nodes")
     heard: Array = array(np.float64, 2, "n_nodes")

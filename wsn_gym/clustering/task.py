@@ -1,5 +1,7 @@
 """WSNCluster-v0, put together for the engine."""
 
+from typing import Any
+
 import numpy as np
 
 from wsn_gym.clustering.actions import MODES, decode
@@ -16,8 +18,16 @@ from wsn_gym.core.ledger import charge_batteries, harvest
 from wsn_gym.core.mobility import start_walking, walk
 from wsn_gym.core.rows import Array
 from wsn_gym.core.streams import LAYOUT, stream
-from wsn_gym.core.task import NETWORK_ARRAYS, NETWORK_TRACES, Exposed, Scene, Task, positions_m
-from wsn_gym.core.topology import index_nodes, index_sizes
+from wsn_gym.core.task import (
+    NETWORK_ARRAYS,
+    NETWORK_TRACES,
+    Exposed,
+    Feature,
+    Scene,
+    Task,
+    positions_m,
+)
+from wsn_gym.core.topology import index_nodes, index_sizes, list_neighbours
 
 
 @kernel
@@ -27,29 +37,36 @@ def begin(net: ClusterNet) -> None:
     charge_batteries(net)
     clear_totals(net)
     index_nodes(net)
+    list_neighbours(net)
     survey(net)
     weigh_scarcity(net)
 
 
 @kernel
-def play(net: ClusterNet, action: Array) -> tuple[float, bool]:
+def pass_round(net: ClusterNet, action: Array) -> None:
     decode(net, action)
     play_round(net)
     harvest(net)
     if walk(net):
         index_nodes(net)
+        list_neighbours(net)
         survey(net)
-    soft_min_before_j = net.soft_min_j
     weigh_scarcity(net)
+
+
+@kernel
+def play(net: ClusterNet, action: Array) -> tuple[float, bool]:
+    soft_min_before_j = net.soft_min_j
+    pass_round(net, action)
+    net.delivered += net.delivered_now
     over = net.n_alive < (net.n_nodes if net.ends_at_first_death else 1)
-    return team_reward(net, soft_min_before_j), over
+    return team_reward(net, net.n_nodes, net.n_alive, soft_min_before_j), over
 
 
-def allocate(config: ClusterConfig, n_envs: int) -> ClusterNet:
-    per_unit = [1 / feature.scale for feature in features(config)]
-    sizes = {"n_causes": len(CAUSES), "n_features": len(per_unit), "per_unit": per_unit}
-    index = index_sizes(config.n_nodes, N_NEIGHBOURS)
-    return ClusterNet.allocate(n_envs, config.settings() | sizes | index)
+def settings(config: ClusterConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
+    per_unit = [1 / feature.scale for feature in columns]
+    sizes = {"n_causes": len(CAUSES), "n_columns": len(per_unit), "per_unit": per_unit}
+    return config.settings() | sizes | index_sizes(config.n_nodes, N_NEIGHBOURS)
 
 
 def scene(net: ClusterNet) -> Scene:
@@ -67,7 +84,8 @@ TASK = Task(
     config=ClusterConfig,
     actions=MODES,
     features=features,
-    allocate=allocate,
+    state=ClusterNet,
+    settings=settings,
     advance=build_advance("WSNCluster-v0", ClusterNet, begin, play, observe),
     exposed=NETWORK_ARRAYS
     | {

@@ -58,7 +58,7 @@ class NetworkConfig(BaseModel):
     layout: str | tuple[Point, ...] = "uniform"
     """`uniform`, `clustered`, `grid`, `star`, `tree`, an (N, 2) array or a file, in metres."""
     sink: Point = (0.0, 0.0)
-    """The sink's (x, y) in metres, or `"centre"` for the centre of the field."""
+    """The sink's (x, y) in metres, or `"centre"`, which a given layout has by default."""
     initial_energy_j: Energy | tuple[Energy, ...] = 0.5
     """The battery: one number, or one per node."""
     battery_tiers: tuple[tuple[Energy, Share], ...] = ()
@@ -88,8 +88,8 @@ class NetworkConfig(BaseModel):
         """Lay `options` over their scenario, and check the result."""
         given = cls._read_files({name: _plain(value) for name, value in options.items()})
         values = _overlay(cls.scenarios[given["scenario"]], given)
-        central = values.setdefault("sink", "centre") in ("centre", "center")
-        if central:
+        cls._fill(values, given)
+        if values.get("sink") in ("centre", "center"):
             del values["sink"]
         points = values.get("layout")
         if isinstance(points, list):
@@ -99,9 +99,11 @@ class NetworkConfig(BaseModel):
         except ValidationError as error:
             raise InputError(describe(error, "option")) from None
 
+        derived = config._derived(given)
+        config = config.model_copy(update=derived)
         area = config._fit_area(fit="field_m" not in given)
         fitted: dict[str, Any] = {"field_m": max(area.width_m, area.height_m) or 1.0}
-        if central:
+        if "sink" not in values | derived:
             fitted["sink"] = (area.left_m + area.width_m / 2, area.bottom_m + area.height_m / 2)
         config = config.model_copy(update=fitted)
         config._given, config._area = given, area
@@ -122,6 +124,14 @@ class NetworkConfig(BaseModel):
         if _names_file(given.get("layout"), _LAYOUT_NAMES):
             given["layout"] = read_layout(Path(given["layout"]))
         return given
+
+    @classmethod
+    def _fill(cls, values: dict[str, Any], given: Mapping[str, Any]) -> None:
+        """Add the values that follow from others, before any is validated."""
+
+    def _derived(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that follow from other, validated, options."""
+        return {}
 
     def _fit_area(self, fit: bool) -> Area:
         square = Area(0.0, 0.0, self.field_m, self.field_m)

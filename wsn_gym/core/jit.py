@@ -11,14 +11,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums and minima vectorise only if they may be reordered. Kernels never make a NaN.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "nnan"}}
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_FOLDERS = ("core", "clustering")
+_KERNEL_FOLDERS = ("core", "clustering", "routing")
 
 
 def kernel(function: F) -> F:
@@ -27,6 +27,22 @@ def kernel(function: F) -> F:
     Numba's runtime is off, so a kernel cannot allocate and its array views cost nothing.
     """
     return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def stage(default: F) -> F:
+    """A kernel that a subclass of its first argument's state can replace, with `replaces`.
+
+    The choice is made at compile time, so an unused stage costs nothing.
+    """
+    dispatcher = functools.singledispatch(default)
+    options = {"_nrt": False, **_OPTIONS}
+    overload(dispatcher, options, strict=False)(lambda net, *_: dispatcher.dispatch(net.layout))
+    return cast(F, dispatcher)
+
+
+def replaces(original: Any, state: type) -> Callable[[F], F]:
+    """Use the decorated kernel in place of a `stage`, for networks of this state."""
+    return cast(Callable[[F], F], original.register(state))
 
 
 def compiled(function: F, *, allocates: bool = True, notice: str = "") -> F:

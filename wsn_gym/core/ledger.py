@@ -20,7 +20,8 @@ def charge_batteries(net: Network) -> None:
         initial_j[other] = net.batteries_j[i]
     for i in range(net.n_nodes):
         net.energy_j[i] = initial_j[i]
-    net.alive[:] = True
+    net.alive[:] = net.counted[:] = True
+    net.barred[:] = False
     net.death_step[:] = 0
     net.spent_j[:] = 0.0
     net.owed_j[:] = 0.0

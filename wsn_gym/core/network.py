@@ -49,6 +49,9 @@ class Network(Row):
     spent_by_cause_j: Array = array(np.float64, "n_causes")
     death_step: Array = array(np.int32, "n_nodes")  # 0 while alive
 
+    counted: Array = array(np.bool_, "n_nodes")  # its readings and its death matter: it is honest
+    barred: Array = array(np.bool_, "n_places")  # in quarantine
+
     # Spatial index
     tree_depth: int = setting(np.int64)
     n_boxes: int = setting(np.int64)
@@ -72,6 +75,12 @@ class Network(Row):
     waypoint_m: Array = array(np.float64, "n_nodes", 2)
     speed_m: Array = array(np.float64, "n_nodes")
     resting_steps: Array = array(np.int64, "n_nodes")
+
+    # The observation, column by column
+    n_columns: int = setting(np.int64)
+    per_unit: Array = array(np.float64, "n_columns")  # 1 / scale
+    columns: Array = array(np.float32, "n_columns", "n_nodes")
+    work: Array = array(np.float64, "n_places")  # scratch
 
     # What each episode starts from
     fixed_xy_m: Array = array(np.float64, "n_nodes", 2)

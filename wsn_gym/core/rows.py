@@ -68,20 +68,21 @@ class Row:
 
     def __init_subclass__(cls) -> None:
         own = {name: field for name, field in vars(cls).items() if isinstance(field, _Field)}
-        cls.fields = cls.fields | own
+        inherited = [vars(base).get("fields", {}) for base in reversed(cls.__mro__[1:])]
+        cls.fields = {name: field for fields in (*inherited, own) for name, field in fields.items()}
         extents = (extent for field in cls.fields.values() for extent in field.shape)
         cls.size_names = tuple({extent: 0 for extent in extents if isinstance(extent, str)})
 
     def __init__(self, block: Array, dtype: np.dtype[Any] | None = None) -> None:
         if dtype is None:
             slots = block.reshape(-1)[: len(self.fields) * _SLOT_BYTES].view(np.int64)
-            sizes = tuple(int(slots[self.slot(name)]) for name in self.size_names)
+            sizes = tuple(int(slots[self.header_slot(name)]) for name in self.size_names)
             dtype = _row_dtype(type(self), sizes)
         self.block = block
         self.records = block.view(dtype)[..., 0]
 
     @classmethod
-    def slot(cls, name: str) -> int:
+    def header_slot(cls, name: str) -> int:
         """Which slot of the header holds this scalar, or this array's offset."""
         return list(cls.fields).index(name)
 
@@ -180,7 +181,7 @@ class _RowAttributes(AttributeTemplate):
 
 
 def _slot_pointer(context: Any, builder: Any, layout: Any, row: Any, name: str, item: Any) -> Any:
-    offset = layout.slot(name) * _SLOT_BYTES
+    offset = layout.header_slot(name) * _SLOT_BYTES
     return builder.bitcast(
         cgutils.gep(builder, row, offset), context.get_data_type(item).as_pointer()
     )

@@ -11,7 +11,7 @@ import numpy as np
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.network import Network
 
-LAYOUT, BATTERY, MOBILITY, ACTION = range(4)
+LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS, TIMERS, ATTACK, WATCH = range(10)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -30,6 +30,12 @@ def fold(key: np.uint64, number: int | np.integer) -> np.uint64:
 def stream(net: Network, name: int) -> np.uint64:
     """The key of one stream's draws in the current step."""
     return fold(fold(net.key, name), net.step)
+
+
+@kernel
+def lasting(net: Network, name: int) -> np.uint64:
+    """The key of one stream's draws that hold for the whole episode."""
+    return fold(fold(net.key, name), 2**62)
 
 
 @kernel

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import Space
 
+from wsn_gym.core.actions import ActionMode
 from wsn_gym.core.driver import Advance
 from wsn_gym.core.network import Network
 from wsn_gym.core.rows import Array
 
 
 class Feature(NamedTuple):
-    """An observation column. Its physical value is `offset + scale * observed`."""
+    """An observation column. Its physical value is `offset + scale * observed`.
+
+    One that `saturates` has no upper limit: a value x is observed as x / (x + scale).
+    """
 
     name: str
     meaning: str
@@ -22,14 +25,7 @@ class Feature(NamedTuple):
     kind: type = float
     low: float = 0.0
     high: float = 1.0
-
-
-class ActionMode(NamedTuple):
-    """A way to act. A per-node mode repeats `names` for each node."""
-
-    names: tuple[str, ...]
-    per_node: bool
-    space: Callable[[int], Space[Any]]  # from the number of nodes
+    saturates: bool = False
 
 
 class Exposed(NamedTuple):
@@ -37,6 +33,7 @@ class Exposed(NamedTuple):
 
     meaning: str
     read: Callable[[Any], Array]  # from a batch's state
+    rewards_only: bool = False  # it rests on who is honest, so no feature may read it
 
 
 class Column(NamedTuple):
@@ -46,6 +43,7 @@ class Column(NamedTuple):
     heading: str
     form: str  # a format specification
     settled_by: str = ""  # an episode that lacks this metric was cut off too early to tell
+    scale: float = 1.0  # into the heading's unit
 
 
 class Trace(NamedTuple):
@@ -72,7 +70,8 @@ class Task:
     config: Any  # a subclass of NetworkConfig
     actions: Mapping[str, ActionMode]
     features: Callable[[Any], tuple[Feature, ...]]  # from the config
-    allocate: Callable[[Any, int], Network]  # from the config and the size of the batch
+    state: type[Network]
+    settings: Callable[[Any, tuple[Feature, ...]], dict[str, Any]]  # from the config and features
     advance: Advance
     exposed: Mapping[str, Exposed]
     metrics: Callable[[Any], dict[str, float]]  # from one network's state
@@ -89,6 +88,7 @@ class Task:
     least_telling_score: float
     own_rewards: Callable[[Any], Array]  # (N,) from one network's state
     scene: Callable[[Any], Scene]
+    base_id: str = ""  # of the environment that this one puts under attack
 
 
 def positions_m(state: Network) -> Array:
@@ -107,7 +107,7 @@ NETWORK_ARRAYS = {
 }
 
 NETWORK_TRACES = {
-    "alive": Trace("living nodes", lambda s: s.n_alive),
+    "alive": Trace("living nodes", lambda s: (s.alive & s.counted).sum(axis=1)),
     "energy_j": Trace("mean energy left (J)", lambda s: s.energy_j.mean(axis=1)),
     "delivered": Trace("readings delivered", lambda s: s.delivered),
 }

@@ -41,17 +41,15 @@ def distance2_m2(net: Network, a: int, b: int) -> float:
 
 @kernel
 def index_nodes(net: Network) -> None:
-    """Build the tree over the current positions, and list each node's neighbours."""
+    """Build the tree over the current positions."""
     for i in range(net.n_nodes):
         net.tile_order[i], net.tile_xy_m[0, i], net.tile_xy_m[1, i] = i, net.x_m[i], net.y_m[i]
     net.box_span[1, 0], net.box_span[1, 1] = 0, net.n_nodes
     # Box b has the children 2b and 2b + 1; the root is 1 and the second half are tiles.
     for box in range(1, net.n_boxes // 2):
         _split(net, box)
-    if net.tree_depth:
-        for box in range(net.n_boxes // 2, net.n_boxes):
-            _measure(net, box)
-    _list_neighbours(net)
+    for box in range(net.n_boxes // 2, net.n_boxes):
+        _measure(net, box)
 
 
 @kernel
@@ -93,8 +91,8 @@ def _split(net: Network, box: int) -> None:
 
 
 @kernel
-def _list_neighbours(net: Network) -> None:
-    """A node that has too few neighbours fills its list with itself."""
+def list_neighbours(net: Network) -> None:
+    """List each node's nearest others. One that has too few fills its list with itself."""
     for i in range(net.n_nodes):
         net.candidates[i] = i
     ranks = min(net.n_ranks, net.n_nodes)
@@ -123,6 +121,28 @@ def find_nearest(net: Network, n_candidates: int, ranks: int) -> None:
             if box << above == tile:  # the first tile under this box
                 _drop_distant(net, box, ranks)
         _search_tile(net, tile, ranks)
+
+
+@kernel
+def find_within(net: Network, x_m: float, y_m: float, reach_m2: float) -> int:
+    """Put the nodes within reach of a point at the front of `net.candidates`, and count them."""
+    count, box = 0, 1
+    while box:
+        edges_m = net.box_m[box]
+        dx_m = max(edges_m[0, 0] - x_m, x_m - edges_m[0, 1], 0.0)
+        dy_m = max(edges_m[1, 0] - y_m, y_m - edges_m[1, 1], 0.0)
+        if dx_m * dx_m + dy_m * dy_m <= reach_m2:
+            if box < net.n_boxes // 2:
+                box *= 2
+                continue
+            for place in range(net.box_span[box, 0], net.box_span[box, 1]):
+                dx_m, dy_m = net.tile_xy_m[0, place] - x_m, net.tile_xy_m[1, place] - y_m
+                net.candidates[count] = net.tile_order[place]
+                count += dx_m * dx_m + dy_m * dy_m <= reach_m2
+        while box & 1:  # climb out of right-hand children, then step to the sibling
+            box >>= 1
+        box += box > 0
+    return count
 
 
 @kernel

@@ -14,7 +14,6 @@ from wsn_gym.core.driver import NOT_FINITE
 from wsn_gym.core.errors import InputError, NotRunningError
 from wsn_gym.core.network import DUE, IDLE, RUNNING
 from wsn_gym.core.rows import Array
-from wsn_gym.core.task import Feature
 from wsn_gym.envs.hooks import View, call_checked, declare_features
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
@@ -37,15 +36,18 @@ class Engine:
         self.n_envs = whole_number("The number of environments", n_envs, 1)
         self.threads = min(whole_number("threads", threads, 1), self.n_envs)
 
-        built_in, mode = self.task.features(config), self.task.actions[config.action]
+        built_in = self.task.features(config)
+        self.mode = mode = self.task.actions[config.action]
         self.features = (*built_in, *declare_features(config.features, built_in))
-        self.observation_space = self.describe(self.features)
+        self.observation_space = NodeBox(
+            self.task.id, config.n_nodes, self.features, mode, config.interface()
+        )
         self.action_space = mode.space(config.n_nodes)
         self.action_shape: tuple[int, ...] = self.action_space.shape or ()
-        self.state = self.task.allocate(config, self.n_envs)
+        self.state = self.task.state.allocate(self.n_envs, self.task.settings(config, built_in))
         self.seed([secrets.randbits(64) for _ in range(self.n_envs)])
 
-        self._read_actions = ActionReader(self.action_space, mode.names).read
+        self._read_actions = ActionReader(self.action_space, mode).read
         self._n_observed = self.n_envs * config.n_nodes * len(built_in)
         self._hooked = callable(config.reward) or bool(config.features)
 
@@ -54,11 +56,6 @@ class Engine:
         cls, env_id: str, options: dict[str, Any], n_envs: int = 1, threads: int = 1
     ) -> "Engine":
         return cls(env_id, load_task(env_id).config.from_options(options), n_envs, threads)
-
-    def describe(self, features: Sequence[Feature]) -> NodeBox:
-        """The space of observations that hold these columns."""
-        mode, requires = self.task.actions[self.config.action], self.config.interface()
-        return NodeBox(self.task.id, self.config.n_nodes, features, mode, requires)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"task": self.task.id}
@@ -111,6 +108,15 @@ class Engine:
     def metrics(self, index: int) -> dict[str, float]:
         return self.task.metrics(self.state[index])
 
+    def action_masks(self) -> Array:
+        """(n_envs, N * choices): which choices are open, laid out as MaskablePPO expects."""
+        self.require_started()
+        if self.mode.masks is None:
+            raise InputError(f"action={self.config.action!r} has no masks. Only 'next_hop' has.")
+        masks = np.ones((self.n_envs, self.config.n_nodes, sum(self.mode.choices)), bool)
+        masks[..., : self.mode.choices[0]] = self.mode.masks(self.state)
+        return masks.reshape(self.n_envs, -1)
+
     def _advance(self, actions: Array, obs: Array, rewards: Array) -> int:
         if self.threads == 1:
             ended = self.task.advance(self.state.block, actions, obs, rewards)
@@ -133,7 +139,9 @@ class Engine:
         ended = self._advance(flat, obs, rewards)
         try:
             if callable(self.config.reward):
-                views = (View(self.task, self.config, state) for state in (before, self.state))
+                views = (
+                    View(self.task, self.config, state, True) for state in (before, self.state)
+                )
                 played = before.records["status"] == RUNNING
                 rewards = call_checked("reward", rewards.shape, played, self.config.reward, *views)
             return self._add_features(obs, before.records["status"] <= RUNNING), rewards, ended
@@ -145,7 +153,7 @@ class Engine:
         if not self.config.features:
             return obs
         shape = self.n_envs, self.config.n_nodes
-        view = View(self.task, self.config, self.state)
+        view = View(self.task, self.config, self.state, False)
         wide = np.empty((*shape, len(self.features)), np.float32)
         n_built_in = len(self.features) - len(self.config.features)
         wide[..., :n_built_in] = obs.reshape(*shape, n_built_in)

@@ -52,10 +52,22 @@ class Front:
         self.engine.require_started()
         return self._snapshot(self.engine.state.energy_j)
 
+    @property
+    def attackers(self) -> Array:
+        """(N,) bool, under attack. It is ground truth: no policy but `oracle` may read it."""
+        if not self.engine.task.base_id:
+            raise AttributeError(f"{self.engine.task.id} has no attackers.")
+        self.engine.require_started()
+        return self._snapshot(~self.engine.state.counted)
+
     def metrics(self) -> Any:
         """The episode's metrics so far: a dict, or in a batch a list of them."""
         self.engine.require_started()
         return [*map(self.engine.metrics, range(self.engine.n_envs))][self._shown]
+
+    def action_masks(self) -> Array:
+        """Under `action="next_hop"`, which of each node's choices are open, node-major."""
+        return self.engine.action_masks()[self._shown]
 
     def _snapshot(self, values: Array) -> Array:
         copy: Array = values[self._shown].copy()

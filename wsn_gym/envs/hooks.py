@@ -16,8 +16,9 @@ _LARGEST = float(np.finfo(np.float32).max)
 class View:
     """Read-only arrays of a batch of networks, by name, and its `config`."""
 
-    def __init__(self, task: Task, config: Any, state: Network) -> None:
-        self._exposed, self._state = task.exposed, state
+    def __init__(self, task: Task, config: Any, state: Network, for_reward: bool) -> None:
+        self._exposed = {k: v for k, v in task.exposed.items() if for_reward or not v.rewards_only}
+        self._state = state
         self.config = config
 
     def __getattr__(self, name: str) -> Array:

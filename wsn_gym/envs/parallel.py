@@ -15,17 +15,25 @@ from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.envs.single import NOT_RUNNING
 
+SINK, ATTACKER = "sink", "attacker"
+
 
 def parallel_env(
-    env_id: str, *, agent_reward: str = "team", max_cycles: int | None = None, **options: Any
+    env_id: str,
+    *,
+    agent_reward: str = "team",
+    adversary: bool = False,
+    max_cycles: int | None = None,
+    **options: Any,
 ) -> "NetworkParallelEnv":
     """Agents `node_0`, `node_1`, ..., each with its row of the observation and of the action.
 
-    `agent_reward="team"` gives every agent the reward of `gym.make`; `"own"` gives each its own.
+    `agent_reward="team"` gives every node the reward of `gym.make`; `"own"` gives each its own.
+    Under attack a `sink` agent holds the quarantine, and `adversary=True` adds an `attacker`.
     """
     engine = Engine.from_options(env_id, options)
     engine.limit_steps(max_cycles)
-    return NetworkParallelEnv(engine, agent_reward)
+    return NetworkParallelEnv(engine, agent_reward, adversary)
 
 
 def aec_env(env_id: str, **options: Any) -> AECEnv[str, Array, Array]:
@@ -34,12 +42,41 @@ def aec_env(env_id: str, **options: Any) -> AECEnv[str, Array, Array]:
 
 
 class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
-    """An agent is terminated in the step in which its node dies, and then leaves."""
+    """A node's agent is terminated in the step in which the node dies, and then leaves.
 
-    def __init__(self, engine: Engine, agent_reward: str) -> None:
+    The `sink` sees the whole observation, and acts with an entry for each node. The `attacker`
+    sees the mean of its nodes' rows, sets `attack_intensity` to (action + 1) / 2 times the
+    option's, and earns the negative of the team's reward.
+    """
+
+    def __init__(self, engine: Engine, agent_reward: str, adversary: bool) -> None:
         self.engine = engine
-        if not engine.observation_space.acts_per_node:
-            modes = [name for name, mode in engine.task.actions.items() if mode.per_node]
+        self._check(agent_reward, adversary)
+        self.metadata = {**RENDER_METADATA, "name": engine.task.id, "is_parallelizable": True}
+        self.render_mode = self.config.render_mode
+        self.state_space = whole = engine.observation_space
+        self._node_names = [f"node_{i}" for i in range(self.config.n_nodes)]
+        self._others = [SINK] * bool(engine.task.base_id) + [ATTACKER] * adversary
+        self.possible_agents = self._node_names + self._others
+        self.agents = []
+        self._own_rewards = agent_reward == "own"
+        self._nodes = np.arange(0)  # those among `agents`
+        self._width = len(self.action_names) - bool(self._others)
+
+        row = Box(whole.low[: len(self.feature_names)], whole.high[: len(self.feature_names)])
+        chosen: Space[Any] = Box(-1, 1, (self._width,))
+        barring: Space[Any] = Box(-1, 1, (self.config.n_nodes,))
+        if isinstance(engine.action_space, MultiDiscrete):
+            chosen = MultiDiscrete(engine.action_space.nvec[: self._width])
+            barring = MultiDiscrete([2] * self.config.n_nodes)
+        seen, done = {SINK: whole}, {SINK: barring, ATTACKER: Box(-1, 1, (1,))}
+        self.observation_spaces = {a: copy.copy(seen.get(a, row)) for a in self.possible_agents}
+        self.action_spaces = {a: copy.copy(done.get(a, chosen)) for a in self.possible_agents}
+
+    def _check(self, agent_reward: str, adversary: bool) -> None:
+        task = self.engine.task
+        if self.engine.mode.shared:
+            modes = [name for name, mode in task.actions.items() if not mode.shared]
             raise InputError(
                 f"action={self.config.action!r} is one choice for the whole network. "
                 f"Agents need one of: {', '.join(modes)}."
@@ -48,22 +85,8 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             raise unknown("agent_reward", agent_reward, ("team", "own"))
         if agent_reward == "own" and callable(self.config.reward):
             raise InputError("A reward function gives one number, so agent_reward must be 'team'.")
-        self.metadata = {**RENDER_METADATA, "name": engine.task.id, "is_parallelizable": True}
-        self.render_mode = self.config.render_mode
-        self.state_space = engine.observation_space
-        self.possible_agents = [f"node_{i}" for i in range(self.config.n_nodes)]
-        self.agents = []
-        self._own_rewards = agent_reward == "own"
-        self._nodes = np.arange(0)  # of `agents`
-
-        width, n_actions = len(self.feature_names), len(self.action_names)
-        whole, row = engine.action_space, engine.observation_space
-        observed = Box(row.low[:width], row.high[:width])
-        chosen: Space[Any] = Box(-1, 1, (n_actions,))
-        if isinstance(whole, MultiDiscrete):
-            chosen = MultiDiscrete(whole.nvec[:n_actions])
-        self.observation_spaces = {agent: copy.copy(observed) for agent in self.possible_agents}
-        self.action_spaces = {agent: copy.copy(chosen) for agent in self.possible_agents}
+        if adversary and not getattr(self.config, "n_attackers", 0):
+            raise InputError("adversary=True needs an attack environment, with some attackers.")
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -82,65 +105,88 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         self.engine.seed([seed])
         self._obs = self.engine.reset()
         self.agents = self.possible_agents.copy()
-        self._nodes = np.arange(len(self.agents))
+        self._nodes = np.arange(self.config.n_nodes)
         if self.render_mode == "human":
             self._draw()
         return self._observations(), {agent: {} for agent in self.agents}
 
     def step(self, actions: dict[str, Array]) -> tuple[Any, Any, Any, Any, Any]:
-        engine, agents, nodes = self.engine, self.agents, self._nodes
+        engine, agents = self.engine, self.agents
         if not agents:
             raise NotRunningError(NOT_RUNNING)
-        self._obs, team, ended = engine.step(self._join(actions), engine.action_shape)
-        observations = self._observations()
-        if self._own_rewards:
-            own = engine.task.own_rewards(engine.state[0])[nodes]
-            rewards = dict(zip(agents, own.tolist(), strict=True))
-        else:
-            rewards = dict.fromkeys(agents, team.item())
+        joined = self._join(actions)
+        if ATTACKER in self._others:
+            engine.state.attack_intensity = self._read_intensity(actions[ATTACKER])  # type: ignore[attr-defined]
+        self._obs, team, ended = engine.step(joined, engine.action_shape)
+        observations, rewards = self._observations(), self._rewards(team.item())
         terminations = dict.fromkeys(agents, False)
         truncations = terminations.copy()
         infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
 
-        alive = engine.state.alive[0][nodes]
+        alive = engine.state.alive[0][self._nodes]
         if ended or not alive.all():
-            terminated = ~alive | (engine.status[0] == TERMINATED)
+            terminated = np.r_[~alive, [False] * len(self._others)].astype(bool)
+            terminated |= engine.status[0] == TERMINATED
             terminations = dict(zip(agents, terminated.tolist(), strict=True))
             if ended:
                 truncations = dict(zip(agents, (~terminated).tolist(), strict=True))
                 metrics = engine.metrics(0)
                 infos = {agent: {"metrics": metrics.copy()} for agent in agents}
-            self._nodes = nodes[:0] if ended else nodes[alive]
-            self.agents = [self.possible_agents[i] for i in self._nodes.tolist()]
+            self._nodes = self._nodes[alive]
+            self.agents = [] if ended else [a for a in agents if not terminations[a]]
         if self.render_mode == "human":
             self._draw()
         return observations, rewards, terminations, truncations, infos
 
     def split(self, action: Array) -> dict[str, Array]:
-        """An action of `gym.make` as the agents' actions: `env.split(policy.predict(env.state())[0])`."""
-        return dict(zip(self.possible_agents, action.reshape(self.config.n_nodes, -1), strict=True))
+        """An action of `gym.make` as the agents': `env.split(policy.predict(env.state())[0])`."""
+        rows = action.reshape(self.config.n_nodes, -1)
+        actions = dict(zip(self._node_names, rows[:, : self._width], strict=True))
+        return actions | {SINK: rows[:, -1]} if self._others else actions
 
     def _observations(self) -> dict[str, Array]:
-        rows = self._obs.reshape(len(self.possible_agents), -1).take(self._nodes, axis=0)
-        return dict(zip(self.agents, rows, strict=True))
+        rows = self._obs.reshape(self.config.n_nodes, -1)
+        seen = dict(zip(self.agents, rows.take(self._nodes, axis=0), strict=False))
+        if self._others:
+            seen[SINK] = self._obs.copy()
+        if ATTACKER in self._others:
+            seen[ATTACKER] = rows[self.attackers].mean(axis=0, dtype=float).astype(np.float32)
+        return seen
+
+    def _rewards(self, team: float) -> dict[str, float]:
+        rewards = dict.fromkeys(self.agents, team)
+        if self._own_rewards:
+            own = self.engine.task.own_rewards(self.engine.state[0])[self._nodes]
+            rewards.update(zip(self.agents, own.tolist(), strict=False))
+        return rewards | {ATTACKER: -team} if ATTACKER in self._others else rewards
 
     def _join(self, actions: dict[str, Array]) -> Array:
         """The agents' actions as one. Actions for agents that have left are ignored."""
         if len(actions) != len(self.agents):
             for name in actions.keys() - self.action_spaces.keys():
                 raise InputError(f"There is no agent {name!r}.")
-        shape = len(self.agents), len(self.action_names)
+        n_nodes, n_living = self.config.n_nodes, len(self._nodes)
         try:
-            given = np.array([actions[agent] for agent in self.agents]).reshape(shape)
+            given = [actions[agent] for agent in self.agents]
         except KeyError as missing:
             raise InputError(f"There is no action for the living agent {missing}.") from None
+        try:
+            rows = np.array(given[:n_living]).reshape(n_living, self._width)
         except ValueError:
-            raise InputError(f"Each agent's action must have shape {shape[1:]}.") from None
-        if len(self.agents) < len(self.possible_agents):
-            whole = np.zeros((len(self.possible_agents), shape[1]), given.dtype)
-            whole[self._nodes] = given
-            given = whole
-        return given.ravel()
+            raise InputError(f"Each node's action must have shape ({self._width},).") from None
+        if n_living < n_nodes:
+            rows, living = np.zeros((n_nodes, self._width), rows.dtype), rows
+            rows[self._nodes] = living
+        if self._others:
+            if np.shape(actions[SINK]) != (n_nodes,):
+                raise InputError(f"The sink's action must have shape ({n_nodes},).")
+            rows = np.column_stack([rows, actions[SINK]])
+        return rows.ravel()
+
+    def _read_intensity(self, action: Any) -> float:
+        if np.size(action) != 1 or not np.isfinite(action).all():
+            raise InputError("The attacker's action must be one finite number.")
+        return float(self.config.attack_intensity * (np.clip(action, -1, 1).item() + 1) / 2)
 
     def render(self) -> Array | None:
         return self._draw()

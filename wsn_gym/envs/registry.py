@@ -11,7 +11,12 @@ from wsn_gym.core.errors import unknown
 if TYPE_CHECKING:
     from wsn_gym.core.task import Task
 
-TASK_MODULES = {"WSNCluster-v0": "wsn_gym.clustering.task"}
+TASK_MODULES = {
+    "WSNCluster-v0": "wsn_gym.clustering.task",
+    "WSNRouting-v0": "wsn_gym.routing.task",
+    "WSNClusterAttack-v0": "wsn_gym.attacks.clustering_task",
+    "WSNRoutingAttack-v0": "wsn_gym.attacks.routing_task",
+}
 
 
 def load_task(env_id: str) -> "Task":

@@ -18,7 +18,7 @@ from wsn_gym.envs.validation import whole_number
 
 # With seeds s + i, runs seeded 0 and 1 would share all their networks but one.
 SEED_STRIDE = 2**32
-_PER_NETWORK = ("positions", "sink", "energy_j", "metrics")
+_PER_NETWORK = ("positions", "sink", "energy_j", "attackers", "metrics", "action_masks")
 
 
 def make_sb3_vec_env(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from wsn_gym.core.task import ActionMode, Feature
+from wsn_gym.core.actions import ActionMode
+from wsn_gym.core.task import Feature
 
 
 class NodeBox(Box):
@@ -30,5 +31,5 @@ class NodeBox(Box):
         self.n_nodes = n_nodes
         self.feature_names = tuple(feature.name for feature in features)
         self.action_names = mode.names
-        self.acts_per_node = mode.per_node
+        self.n_shared_actions = len(mode.shared)
         self.requires = requires

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 
+from wsn_gym.core.actions import ActionMode
 from wsn_gym.core.errors import InputError
 from wsn_gym.core.rows import Array
 
@@ -21,8 +22,8 @@ def whole_number(name: str, value: Any, least: int) -> int:
 class ActionReader:
     """Turns actions into the flat float32 array that kernels read. They check no index."""
 
-    def __init__(self, space: Space[Any], names: tuple[str, ...]) -> None:
-        self._names = names
+    def __init__(self, space: Space[Any], mode: ActionMode) -> None:
+        self._mode = mode
         self._choices: Any = None
         if isinstance(space, Discrete | MultiDiscrete):
             self._choices = space.n if isinstance(space, Discrete) else space.nvec
@@ -58,9 +59,7 @@ class ActionReader:
         if not valid.all():
             at = int(np.argmin(valid))
             entry = at % np.size(self._choices)
-            node, column = divmod(entry, len(self._names))
-            whose = f" of node {node}" if np.ndim(self._choices) else ""
             raise InputError(
-                f"The action's {self._names[column]}{whose} is {values.flat[at]}, out of range: "
+                f"The action's {self._mode.describe(entry)} is {values.flat[at]}, out of range: "
                 f"it must be a whole number from 0 to {np.ravel(self._choices)[entry] - 1}."
             )

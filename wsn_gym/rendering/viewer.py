@@ -18,6 +18,11 @@ from wsn_gym.core.task import Task, positions_m
 _PANEL_IN, _DPI, _MAX_COLUMNS = 3.6, 100, 4
 _ROLES: dict[str, dict[str, Any]] = {
     "head": {"marker": "o", "edgecolors": "black"},
+    "queued": {"marker": "s", "edgecolors": "0.5"},
+    "half full": {"marker": "s", "edgecolors": "black"},
+    "interferer": {"marker": "*", "edgecolors": "magenta"},
+    "attacker": {"marker": "D", "edgecolors": "red"},
+    "quarantined": {"marker": "X", "edgecolors": "darkorange"},
 }
 
 
@@ -110,7 +115,9 @@ class _Panel:
             role: dots(3.2, facecolors="none", linewidths=1.2, label=role, **_ROLES[role])
             for role in roles
         }
-        self._sink = axes.scatter(*config.sink, 90, "crimson", marker="^", label="sink", animated=True)
+        self._sink = axes.scatter(
+            *config.sink, 90, "crimson", marker="^", label="sink", animated=True
+        )
         place = {"ha": "center", "transform": axes.transAxes}
         self._caption = axes.text(0.5, 1.02, "", place, fontsize=9, animated=True)
 

@@ -116,4 +116,4 @@ def _score(row: Any, column: Column) -> str:
 def _cell(row: Any, column: Column) -> str:
     if cut := row[f"cut_{column.metric}"]:
         return f"censored {cut}/{row['episodes']}"
-    return number(row[column.metric], column.form)
+    return number(row[column.metric] * column.scale, column.form)

@@ -28,7 +28,9 @@ class Mrfo(HeadElection):
     energy_weight: Annotated[float, Field(gt=0, le=1)] | None = None
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **{**params, "energy_weight": params.get("energy_weight") or 0.95})
+        super().__init__(
+            env, seed, **{**params, "energy_weight": params.get("energy_weight") or 0.95}
+        )
         self.p = self.p or self.tune_share("p", 2)
         if not params.get("energy_weight"):
             self.energy_weight = self.tune("energy_weight", (0.25, 0.8, 0.95), 0.95, 2)

@@ -1,0 +1,1 @@
+"""Defences: each wraps a base protocol and adds the quarantine."""

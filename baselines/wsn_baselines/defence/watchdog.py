@@ -1,0 +1,58 @@
+"""A watchdog."""
+
+from typing import Any
+
+from wsn_baselines.defence.defence import Defence
+from wsn_gym.compiling import Array
+
+_CLUSTER_LADDERS = {
+    "least_forwarding": (0.3, 0.45, 0.6, 0.7, 0.8),
+    "least_handed": (4, 8, 16, 32, 64),
+    "most_adverts": (1.5, 3, 6),
+    "most_repeats": (0.5, 2.5, 6.5),
+}
+_ROUTING_LADDERS = {
+    "least_forwarding": (0.3, 0.45, 0.6, 0.7),
+    "least_handed": (15, 60, 240),
+    "most_request_rate": (0.25, 1, 4),
+    "most_version_raises": (1.5, 3.5, 7.5),
+    "most_rank_lead": (6, 10, 16, 24),
+}
+
+
+class Watchdog(Defence):
+    """Quarantine a node whose overheard record passes a threshold (Marti et al. 2000).
+
+    The paper watches forwarding alone. Here each attack's sign has a threshold, tuned on training
+    seeds under the mixed attack.
+    """
+
+    least_forwarding: float | None = None
+    least_handed: float | None = None
+    most_adverts: float | None = None
+    most_repeats: float | None = None
+    most_request_rate: float | None = None
+    most_version_raises: float | None = None
+    most_rank_lead: float | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        self._clustered = "total_led" in self.feature_names
+        self.tune_all(*((_CLUSTER_LADDERS, 24) if self._clustered else (_ROUTING_LADDERS, 5)))
+
+    def suspects(self, obs: Array) -> Array:
+        seen = self.columns(obs)
+        guilty = (seen["forwarding"] < self.least_forwarding) & (
+            seen["total_handed"] >= self.least_handed - 0.01
+        )
+        if self._clustered:
+            signs = {"adverts_per_lead": self.most_adverts, "total_repeats": self.most_repeats}
+        else:
+            signs = {
+                "request_rate": self.most_request_rate,
+                "total_version_raises": self.most_version_raises,
+                "rank_lead": self.most_rank_lead,
+            }
+        for name, most in signs.items():
+            guilty |= seen[name] > most
+        return guilty

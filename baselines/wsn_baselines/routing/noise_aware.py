@@ -1,0 +1,40 @@
+"""A plain rule on measured noise."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from wsn_baselines.routing.protocol import (
+    MARGINS_DB,
+    N_TUNING_SEEDS,
+    MarginDb,
+    RoutingProtocol,
+    handicap,
+)
+from wsn_gym.compiling import Array
+
+
+class NoiseAware(RoutingProtocol):
+    """RPL in which a node asks links into it for more margin as its noise rises.
+
+    It asks `gain` dB for each dB of noise. Not modelled: the frames that would carry this to its
+    neighbours, who learn it at once, as they do any `relay_cost`.
+    """
+
+    batched = True
+    margin_db: MarginDb | None = None
+    gain: Annotated[float, Field(gt=0)] | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **{**params, "gain": params.get("gain") or 0.6})
+        if self.margin_db is None:
+            self.margin_db = self.tune("margin_db", MARGINS_DB, 4.5, 2 * N_TUNING_SEEDS)
+        if not params.get("gain"):
+            self.gain = self.tune("gain", (0.3, 0.45, 0.6, 0.8, 1.0), 0.6, 2 * N_TUNING_SEEDS)
+
+    def act(self, obs: Array) -> Array:
+        actions = np.zeros((len(obs), self.config.n_nodes, 2), np.float32)
+        margin_db = self.margin_db + self.gain * self.columns(obs)["noise_db"]
+        actions[..., 0] = np.minimum(handicap(margin_db), 1)
+        return actions

@@ -1,0 +1,44 @@
+"""What the routing protocols share."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from wsn_gym import Policy
+from wsn_gym.compiling import Array
+
+FULL_HANDICAP_DB, DEFAULT_MARGIN_DB = 15.0, 3.0
+MarginDb = Annotated[float, Field(ge=-12, le=18)]
+MARGINS_DB = (0.0, 1.5, 3.0, 4.5, 6.0, 7.5, 9.0, 12.0)
+N_TUNING_SEEDS = 6
+
+
+def handicap(margin_db: Any) -> Any:
+    """The action that asks links for this margin over the noise floor."""
+    return (margin_db - DEFAULT_MARGIN_DB) / FULL_HANDICAP_DB
+
+
+class RoutingProtocol(Policy):
+    envs = ("WSNRouting-v0",)
+    requires: ClassVar[Mapping[str, Any]] = {"action": "costs", "signalling": "trickle"}
+
+
+class FixedMetric(RoutingProtocol):
+    """A protocol that is a link metric. Its margin against weak links is tuned, unless given."""
+
+    requires: ClassVar[Mapping[str, Any]] = {"action": "weights", "signalling": "trickle"}
+    ETX_AND_HOP: ClassVar[tuple[float, float]] = (-1, 0)  # as actions: hops count, and ETX does not
+    margin_db: MarginDb | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        if self.margin_db is None:
+            self.margin_db = self.tune("margin_db", MARGINS_DB[::2], 6, N_TUNING_SEEDS)
+        self._action = np.array(
+            [[*self.ETX_AND_HOP, handicap(self.margin_db), 0, 0, 0]], np.float32
+        )
+
+    def act(self, obs: Array) -> Array:
+        return self._action.repeat(len(obs), axis=0)

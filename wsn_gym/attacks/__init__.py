@@ -1,0 +1,1 @@
+"""Attackers, quarantine and telemetry, as stages of the clustering and routing kernels."""

@@ -1,0 +1,107 @@
+"""Options of the two attack environments."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wsn_gym.attacks.state import GIVEN, PLACEMENTS
+from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.core.config import MAX_STEPS, NetworkConfig, Share
+from wsn_gym.core.errors import InputError, unknown
+from wsn_gym.routing.config import RoutingConfig
+
+
+class AttackOptions(NetworkConfig):
+    """Mixed into an environment's own options."""
+
+    attacks: ClassVar[tuple[str, ...]]
+
+    attack: str | Annotated[tuple[str, ...], Field(min_length=1)] = "mixed"
+    """An attack, a list that attackers are dealt in turn, `mixed` for all, or `none`."""
+    attacker_share: Share = 0.1
+    """Share of the nodes that attack, rounded, and at least one unless it is 0."""
+    attacker_placement: str | tuple[int, ...] = "random"
+    """`random`, `spread` over ten regions, `near_sink`, or a list of nodes."""
+    attack_start: int = Field(10, ge=0, le=MAX_STEPS)
+    """Steps for which attackers behave honestly."""
+    attack_intensity: Share = 1.0
+    """How hard they attack. At 0 they are honest."""
+    attack_duty: Share = 1.0
+    """Share of each period in which an attacker is on. Each has its own phase."""
+    attack_period: int = Field(20, ge=1, le=MAX_STEPS)
+    """Steps in an on-off period."""
+    attacker_style: Literal["stealthy", "brazen"] = "stealthy"
+    """`stealthy`, or `brazen`: it claims to lead every round, or lures whatever its attack."""
+    miss_rate: Share = 0.6
+    """Chance that one watching neighbour misses an event."""
+
+    @property
+    def attack_names(self) -> tuple[str, ...]:
+        special = {"mixed": self.attacks, "none": ()}
+        return (
+            special.get(self.attack, (self.attack,))
+            if isinstance(self.attack, str)
+            else self.attack
+        )
+
+    @property
+    def n_attackers(self) -> int:
+        if not self.attack_names:
+            return 0
+        if isinstance(self.attacker_placement, tuple):
+            return len(self.attacker_placement)
+        return max(round(self.attacker_share * self.n_nodes), int(self.attacker_share > 0))
+
+    def _check(self) -> None:
+        super()._check()
+        for name in set(self.attack_names) - set(self.attacks):
+            alone = ("mixed", "none") if isinstance(self.attack, str) else ()
+            raise unknown("attack", name, (*self.attacks, *alone))
+        nodes = self.attacker_placement
+        if isinstance(nodes, str):
+            if nodes not in PLACEMENTS:
+                raise unknown("attacker_placement", nodes, PLACEMENTS)
+        elif len(set(nodes)) < len(nodes) or not set(nodes) <= set(range(self.n_nodes)):
+            raise InputError(
+                f"attacker_placement must list different nodes from 0 to {self.n_nodes - 1}."
+            )
+        if self.n_attackers >= self.n_nodes:
+            raise InputError(
+                f"{self.n_attackers} attackers among {self.n_nodes} nodes leave no honest node. "
+                f"attacker_share may be from 0 to {(self.n_nodes - 1) / self.n_nodes:.4g}."
+            )
+
+    def settings(self) -> dict[str, Any]:
+        nodes = self.attacker_placement
+        listed = isinstance(nodes, tuple)
+        own = "attack_start", "attack_intensity", "attack_duty", "attack_period", "miss_rate"
+        return super().settings() | {
+            **{name: getattr(self, name) for name in own},
+            "n_attackers": self.n_attackers,
+            "n_attacks": len(self.attacks),
+            "n_dealt": len(self.attack_names),
+            "dealt_kinds": [self.attacks.index(name) for name in self.attack_names],
+            "attacker_placement": GIVEN if listed else PLACEMENTS.index(str(nodes)),
+            "attackers": np.array(nodes[: self.n_attackers]) if listed else 0,
+            "brazen": self.attacker_style == "brazen",
+        }
+
+
+class ClusterAttackConfig(ClusterConfig, AttackOptions):
+    attacks: ClassVar[tuple[str, ...]] = ("blackhole", "grayhole", "flooding", "scheduling")
+
+    control_bits: int = Field(200, ge=0, le=10**9)
+    """Size of an advertisement, join or schedule message."""
+    link_loss: Share = 0.02
+    """Chance that a link loses a round's packet."""
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"link_loss": self.link_loss}
+
+
+class RoutingAttackConfig(RoutingConfig, AttackOptions):
+    attacks: ClassVar[tuple[str, ...]] = ("blackhole", "grayhole", "flooding", "version", "rank")
+
+    attack_start: int = Field(30, ge=0, le=MAX_STEPS)
+    """Steps for which attackers behave honestly."""

@@ -1,0 +1,206 @@
+"""The five attacks on routing, and the counters that neighbours keep.
+
+All of them act through frames and packets, so they hit every policy alike.
+"""
+
+from collections import namedtuple
+from typing import Any
+
+from wsn_gym.attacks.attackers import note_act, read_quarantine, switch_on
+from wsn_gym.attacks.state import (
+    BLACKHOLE,
+    FLOODING,
+    GRAYHOLE,
+    GRAYHOLE_SHARE,
+    HONEST,
+    N_WATCHED,
+)
+from wsn_gym.attacks.state import AttackedRoutingNet as Net
+from wsn_gym.attacks.telemetry import (
+    COMMON_TALLIES,
+    accumulate,
+    close_tallies,
+    count_watchers,
+    noticed,
+)
+from wsn_gym.core.jit import kernel, replaces
+from wsn_gym.core.rows import Array
+from wsn_gym.core.streams import uniform
+from wsn_gym.routing import stages
+from wsn_gym.routing.actions import COSTS, MODES, NEXT_HOP
+from wsn_gym.routing.calendar import draw, wake
+from wsn_gym.routing.queues import ORIGIN
+from wsn_gym.routing.radio import ACK_BYTES, RECEIVE_W, SEND_W, airtime_s
+from wsn_gym.routing.signalling import FRAME_BYTES, announce
+from wsn_gym.routing.state import (
+    ADVERT,
+    ATTACK,
+    CONTROL,
+    DATA,
+    NO_RANK,
+    NONE,
+    QUARANTINE,
+    REQUEST,
+    RX,
+    TRICKLE,
+    TX,
+)
+from wsn_gym.routing.tables import HOP_COST, handicap_of
+
+VERSION, RANK = 3, 4
+FLOODED_PER_S = 10
+VERSION_EVERY_S = 30  # a version attacker speaks up at least this often
+CLAIMED_RANK = HOP_COST + 1  # that of a good neighbour of the sink
+_N_WEIGHTS = len(MODES["weights"].shared)
+_FLOOD_DOUBLINGS = 4  # of the backoff before a burst
+
+TALLIES = COMMON_TALLIES | {
+    "requests": (2, "requests it was overheard to send in the last second"),
+    "version_raises": (1, "adverts overheard with a version that none of its neighbours had"),
+    "claimed_rank": (16, "the rank it was last overheard to advertise"),
+    "rank_change": (4, "how far that moved in the last second"),
+    "rank_lead": (4, "how far it lies below the median of its five neighbours'"),
+    "total_requests": (40, "`requests`, since the start"),
+    "total_version_raises": (4, "`version_raises`, since the start"),
+    "request_rate": (1, "`total_requests` over the seconds played"),
+}
+TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))  # type: ignore[misc]
+
+
+@kernel
+def lures(net: Net, i: int) -> bool:
+    kind = net.active_kind[i]
+    return bool(kind == BLACKHOLE or kind == RANK or (net.brazen and kind != HONEST))  # noqa: SIM109
+
+
+@kernel
+def lowered(net: Net, value: float, floor: float) -> float:
+    return value - net.attack_intensity * max(value - floor, 0.0)
+
+
+@replaces(stages.after_decoding, Net)
+def _open_attacks(net: Net, action: Array) -> None:
+    """An attacker that is on ignores the action for its own node."""
+    per_node = net.action_mode == COSTS or net.action_mode == NEXT_HOP  # noqa: SIM109
+    read_quarantine(net, action, 0 if per_node else _N_WEIGHTS)
+    count_watchers(net)
+    for tally in (TALLY.handed, TALLY.forwarded, TALLY.adverts, TALLY.requests):
+        net.tallies[tally][:] = 0.0
+    net.tallies[TALLY.version_raises][:] = net.tallies[TALLY.rank_change][:] = 0.0
+    net.swallowed[:] = net.forged_frames[:] = 0
+    net.touched_by[:] = HONEST
+    switch_on(net)
+    for i in net.attackers:
+        kind, newly = net.active_kind[i], net.obeys[i]
+        net.obeys[i], net.told_level[i] = kind == HONEST, net.power_level[i] * per_node
+        if kind == HONEST:
+            continue
+        net.power_level[i], net.handicap[i] = 0, handicap_of(0.0)
+        if (newly and lures(net, i)) or (kind == VERSION and (net.step + i) % VERSION_EVERY_S == 0):
+            announce(net, i)
+        if kind == FLOODING:
+            count = int(FLOODED_PER_S * net.attack_intensity + uniform(net.attack_key, i))
+            net.frames_due[i, REQUEST], net.request_ttl[i] = count, net.hop_limit
+            wake(net, i, net.slot, _FLOOD_DOUBLINGS)
+
+
+@replaces(stages.claim, Net)
+def _claim(net: Net, i: int, rank: float, hops: int, version: int) -> tuple[float, int, int]:
+    if lures(net, i) and rank < NO_RANK:
+        rank, hops = lowered(net, rank, CLAIMED_RANK), round(lowered(net, hops, 1.0))
+        note_act(net, i)
+    if net.active_kind[i] == VERSION and draw(net) < net.attack_intensity:
+        version += 1
+        note_act(net, i)
+    if i != net.n_nodes and noticed(net, i):
+        _overhear_advert(net, i, rank, version)
+    return rank, hops, version
+
+
+@kernel
+def _overhear_advert(net: Net, i: int, rank: float, version: int) -> None:
+    tallies, known = net.tallies, net.heard_version[i]
+    for neighbour in net.neighbours[i, :N_WATCHED]:
+        known = max(known, net.version[neighbour])
+    net.heard_version[i] = version
+    tallies[TALLY.adverts, i] += 1
+    tallies[TALLY.version_raises, i] += version > known
+    if rank < NO_RANK:
+        if tallies[TALLY.claimed_rank, i] > 0:
+            tallies[TALLY.rank_change, i] += abs(rank - tallies[TALLY.claimed_rank, i])
+        tallies[TALLY.claimed_rank, i] = rank
+
+
+@replaces(stages.swallows, Net)
+def _swallows(net: Net, i: int) -> bool:
+    net.tallies[TALLY.handed, i] += 1
+    kind = net.active_kind[i]
+    share = 1.0 if kind == BLACKHOLE else GRAYHOLE_SHARE if kind == GRAYHOLE else 0.0
+    if share == 0.0 or draw(net) >= share * net.attack_intensity:
+        return False
+    net.swallowed[i] += 1
+    note_act(net, i)
+    return True
+
+
+@replaces(stages.on_air, Net)
+def _overhear(net: Net, i: int, kind: int) -> None:
+    if kind == REQUEST:
+        net.tallies[TALLY.requests, i] += noticed(net, i)
+        if net.active_kind[i] == FLOODING:
+            net.forged_frames[i] += 1
+            note_act(net, i)
+    elif kind == DATA and net.failures[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
+        net.tallies[TALLY.forwarded, i] += noticed(net, i)
+
+
+@replaces(stages.on_hearing, Net)
+def _note_reach(net: Net, i: int, sender: int, kind: int, version: int) -> None:
+    if kind == REQUEST and net.active_kind[sender] == FLOODING:
+        net.touched_by[i] = FLOODING
+    elif kind == ADVERT and net.signalling == TRICKLE and version != net.version[i]:
+        net.touched_by[i] = VERSION  # under Trickle only a forgery ever starts a new version
+
+
+@replaces(stages.on_loss, Net)
+def _blame(net: Net, i: int, reason: int) -> None:
+    """A packet is lost to an attack if the attacker dropped it, or it was lost within its reach."""
+    kind, parent = int(net.touched_by[i]), int(net.parent[i])
+    if reason == ATTACK or lures(net, i):
+        kind = net.active_kind[i]
+    elif parent != NONE and lures(net, parent):
+        kind = net.active_kind[parent]
+    if kind != HONEST and reason != QUARANTINE:
+        net.lost_to[kind] += 1
+        net.wasted_j[kind] += (SEND_W[0] + RECEIVE_W) * airtime_s(net.frame_bytes)
+
+
+@replaces(stages.before_paying, Net)
+def _close_attacks(net: Net) -> None:
+    """An attacker pays as an honest node would, so that its battery does not betray it."""
+    request_j = SEND_W[0] * airtime_s(FRAME_BYTES[net.signalling][REQUEST])
+    for i in net.attackers:
+        net.owed_j[TX, i] += net.swallowed[i] * SEND_W[0] * airtime_s(net.frame_bytes)
+        net.owed_j[RX, i] += net.swallowed[i] * RECEIVE_W * airtime_s(ACK_BYTES)
+        net.owed_j[CONTROL, i] = max(net.owed_j[CONTROL, i] - net.forged_frames[i] * request_j, 0.0)
+    for i in range(net.n_nodes):
+        if net.touched_by[i] != HONEST and net.counted[i]:
+            net.wasted_j[net.touched_by[i]] += net.owed_j[CONTROL, i]
+    close_tallies(net)
+    accumulate(net, TALLY.total_requests, TALLY.requests)
+    accumulate(net, TALLY.total_version_raises, TALLY.version_raises)
+    tallies, claimed = net.tallies, net.tallies[TALLY.claimed_rank]
+    for i in range(net.n_nodes):
+        tallies[TALLY.request_rate, i] = tallies[TALLY.total_requests, i] / net.step
+    for i in range(net.n_nodes):
+        near = net.neighbours[i]
+        median = _median(
+            claimed[near[0]], claimed[near[1]], claimed[near[2]], claimed[near[3]], claimed[near[4]]
+        )
+        tallies[TALLY.rank_lead, i] = max(median - claimed[i], 0.0) * (claimed[i] > 0)
+
+
+@kernel
+def _median(a: float, b: float, c: float, d: float, e: float) -> float:
+    low, high = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
+    return max(min(low, high), min(max(low, high), e))

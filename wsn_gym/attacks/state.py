@@ -1,0 +1,67 @@
+"""The state that attacks add to a network."""
+
+import numpy as np
+
+from wsn_gym.clustering.state import ClusterNet
+from wsn_gym.core.network import Network
+from wsn_gym.core.rows import Array, array, scalar, setting
+from wsn_gym.routing.state import RoutingNet
+
+PLACEMENTS = ("random", "spread", "near_sink")
+RANDOM, SPREAD, NEAR_SINK, GIVEN = range(4)
+HONEST = -1
+BLACKHOLE, GRAYHOLE, FLOODING = range(3)  # both environments list these first
+GRAYHOLE_SHARE = 0.5
+N_WATCHED = 5
+N_REGIONS = 10
+
+
+class Attacked(Network):
+    """Ground truth, which no observation shows, and the tallies that watchers keep."""
+
+    n_attackers: int = setting(np.int64)
+    n_attacks: int = setting(np.int64)
+    n_dealt: int = setting(np.int64)
+    attacker_placement: int = setting(np.int64)
+    attack_start: int = setting(np.int64)
+    attack_duty: float = setting()
+    attack_period: int = setting(np.int64)
+    brazen: bool = setting(np.bool_)
+    miss_rate: float = setting()
+    attack_intensity: float = scalar()  # an adversary sets it before each step
+    dealt_kinds: Array = array(np.int32, "n_dealt")
+    attackers: Array = array(np.int32, "n_attackers")
+    region_counts: Array = array(np.int32, N_REGIONS)
+    kind: Array = array(np.int32, "n_places")
+    active_kind: Array = array(np.int32, "n_places")  # HONEST unless it is attacking in this step
+
+    first_acted: Array = array(np.int32, "n_nodes")  # steps; 0 is never
+    first_barred: Array = array(np.int32, "n_nodes")
+    barred_steps: int = scalar(np.int64)  # of honest nodes
+    lost_to: Array = array(np.int64, "n_attacks")
+    wasted_j: Array = array(np.float64, "n_attacks")
+
+    attack_key: np.uint64 = scalar(np.uint64)
+    watch_key: np.uint64 = scalar(np.uint64)
+    watch_draws: int = scalar(np.int64)
+    watched_alive: int = scalar(np.int64)  # nodes alive when watchers were last counted
+    watchers: Array = array(np.int32, "n_nodes")
+    notice_chance: Array = array(np.float64, "n_nodes")
+    n_tallies: int = setting(np.int64)
+    tallies: Array = array(np.float32, "n_tallies", "n_nodes")  # in physical units
+    tally_scales: Array = array(np.float32, "n_tallies")
+
+
+class AttackedClusterNet(ClusterNet, Attacked):
+    link_loss: float = setting()
+    delivered_while_whole: int = scalar(np.int64)
+    lost_by: Array = array(np.int32, "n_places")  # the attack that took its reading, or HONEST
+    carried: Array = array(np.int32, "n_places")  # children's packets that it passed on
+
+
+class AttackedRoutingNet(RoutingNet, Attacked):
+    touched_by: Array = array(np.int32, "n_places")  # the attack that reached it in this step
+    swallowed: Array = array(np.int32, "n_places")
+    told_level: Array = array(np.int32, "n_places")  # the power that an attacker was told to use
+    forged_frames: Array = array(np.int32, "n_places")
+    heard_version: Array = array(np.int32, "n_places")

@@ -1,0 +1,1 @@
+"""Routing: a step is one second of IEEE 802.15.4 slots."""

@@ -1,0 +1,158 @@
+"""How strongly one place hears another.
+
+A link's shadowing and fading are drawn from its two ends' indices whenever they are needed,
+so nothing is stored for each pair. A measured trace takes the place of all of this.
+"""
+
+import math
+
+import numpy as np
+
+from wsn_gym.core.jit import kernel
+from wsn_gym.core.streams import CHANNEL, fold, lasting, uniform
+from wsn_gym.core.topology import distance2_m2, find_within
+from wsn_gym.routing.state import AUDIENCE_SIZE, N_QUANTILES, NONE, RoutingNet
+
+_SHADOWING, _FADING, _JITTER = range(3)
+_INTERFERERS, _TRACE = range(2)
+_QUANTILE_MASK = np.uint64(N_QUANTILES - 1)
+_NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadowing is left out
+
+
+@kernel
+def _path_gain(net: RoutingNet, d2_m2: float) -> float:
+    d2_m2 = max(d2_m2, 1.0)
+    if net.path_loss_exponent == 3.0:  # far quicker than a power
+        return net.gain_at_1m / (d2_m2 * math.sqrt(d2_m2))
+    return float(net.gain_at_1m * d2_m2 ** (-0.5 * net.path_loss_exponent))
+
+
+@kernel
+def _link_key(net: RoutingNet, a: int, b: int) -> np.uint64:
+    return fold(net.shadow_key, np.int64(min(a, b)) * net.n_places + max(a, b))
+
+
+@kernel
+def _spread(net: RoutingNet, kind: int, key: np.uint64) -> float:
+    return float(net.spread_gains[kind, key & _QUANTILE_MASK])
+
+
+@kernel
+def mean_gain(net: RoutingNet, a: int, b: int) -> float:
+    """Path loss and shadowing from a to b."""
+    if net.n_traced:
+        return float(net.traced[a, b, 0])
+    return _path_gain(net, distance2_m2(net, a, b)) * _spread(net, _SHADOWING, _link_key(net, a, b))
+
+
+@kernel
+def interfering_gain(net: RoutingNet, a: int, b: int) -> float:
+    """`mean_gain`, or 0 at once for places far apart."""
+    if not net.n_traced and distance2_m2(net, a, b) > 2 * net.reach_m2:
+        return 0.0
+    return mean_gain(net, a, b)
+
+
+@kernel
+def fading(net: RoutingNet, a: int, b: int) -> float:
+    """A link's slow fading. Links change theirs at different times."""
+    if net.n_traced:
+        return 1.0
+    key = _link_key(net, a, b)
+    phase = float(np.int64(key >> np.uint64(40))) * 2.0**-24
+    return _spread(net, _FADING, fold(key, int(net.step / net.fading_s + phase)))
+
+
+@kernel
+def jitter(net: RoutingNet, share: float) -> float:
+    """One frame's luck, from a uniform draw."""
+    return 1.0 if net.n_traced else float(net.spread_gains[_JITTER, int(share * N_QUANTILES)])
+
+
+@kernel
+def forget_audiences(net: RoutingNet) -> None:
+    net.kept_count[:] = NONE
+
+
+@kernel
+def find_audience(net: RoutingNet, i: int) -> int:
+    """Put the places that may hear i at the front of `net.audience`, and count them."""
+    count = int(net.kept_count[i])
+    if count != NONE:
+        for k in range(count):
+            net.audience[k], net.audience_gain[k] = net.kept_audience[i, k], net.kept_gain[i, k]
+        return count
+    near = find_within(net, net.x_m[i], net.y_m[i], math.inf if net.n_traced else net.reach_m2)
+    net.candidates[near], count = net.n_nodes, 0
+    for other in net.candidates[: near + 1]:
+        gain = mean_gain(net, i, int(other))
+        net.audience[count], net.audience_gain[count] = other, gain
+        count += (gain >= net.faintest_gain) & (other != i)
+    if count <= AUDIENCE_SIZE:
+        net.kept_count[i] = count
+        for k in range(count):
+            net.kept_audience[i, k], net.kept_gain[i, k] = net.audience[k], net.audience_gain[k]
+    return count
+
+
+@kernel
+def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
+    """Set the noise of the coming second. Interferers take turns to move."""
+    changed = nodes_moved
+    for k in range(net.n_interferers):
+        changed |= _interferer_clock(net, k) % net.interferer_stay_s == 0
+    if not changed:
+        return
+    net.noise_mw[:] = net.floor_mw
+    span_m2 = (net.interferer_mw * net.gain_at_1m / (_NEGLIGIBLE * net.floor_mw)) ** (
+        2 / net.path_loss_exponent
+    )
+    for k in range(net.n_interferers):
+        stay = _interferer_clock(net, k) // net.interferer_stay_s
+        key = fold(fold(fold(lasting(net, CHANNEL), _INTERFERERS), k), stay)
+        x_m = net.interferer_m[k, 0] = net.left_m + net.width_m * uniform(key, 0)
+        y_m = net.interferer_m[k, 1] = net.bottom_m + net.height_m * uniform(key, 1)
+        near = find_within(net, x_m, y_m, span_m2)
+        net.candidates[near] = net.n_nodes
+        for i in net.candidates[: near + 1]:
+            gain = _path_gain(net, (net.x_m[i] - x_m) ** 2 + (net.y_m[i] - y_m) ** 2)
+            net.noise_mw[i] += net.interferer_mw * gain * _spread(net, _SHADOWING, fold(key, 2 + i))
+    for i in range(net.n_places):
+        net.noise_rise_db[i] = 10 * math.log10(net.noise_mw[i] / net.floor_mw)
+
+
+@kernel
+def _interferer_clock(net: RoutingNet, k: int) -> int:
+    return net.step + k * net.interferer_stay_s // net.n_interferers
+
+
+@kernel
+def start_trace(net: RoutingNet) -> None:
+    """Pick where in the trace the episode begins. Until it is first reported, a link is as then."""
+    if not net.n_traced:
+        return
+    net.traced[:] = 0.0
+    for report in range(net.n_reports - 1, -1, -1):
+        _apply(net, report)
+    spare_s = max(net.report_time_s[net.n_reports - 1] - net.max_steps, 0.0)
+    net.trace_start_s, net.next_report = spare_s * uniform(lasting(net, CHANNEL), _TRACE), 0
+    replay_trace(net)
+
+
+@kernel
+def replay_trace(net: RoutingNet) -> None:
+    """Take in the reports up to the coming second."""
+    first, until_s = net.next_report, net.trace_start_s + net.step
+    while net.next_report < net.n_reports and net.report_time_s[net.next_report] <= until_s:
+        _apply(net, net.next_report)
+        net.next_report += 1
+    if net.next_report > first:
+        forget_audiences(net)
+
+
+@kernel
+def _apply(net: RoutingNet, report: int) -> None:
+    for k in range(2):
+        net.traced[net.report_link[report, 0], net.report_link[report, 1], k] = net.report_value[
+            report, k
+        ]

@@ -1,0 +1,170 @@
+"""WSNRouting-v0, put together for the engine."""
+
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.core.driver import build_advance
+from wsn_gym.core.features import note_places
+from wsn_gym.core.jit import kernel
+from wsn_gym.core.ledger import charge_batteries, harvest, settle
+from wsn_gym.core.mobility import start_walking, walk
+from wsn_gym.core.rows import Array
+from wsn_gym.core.task import (
+    NETWORK_ARRAYS,
+    NETWORK_TRACES,
+    Exposed,
+    Feature,
+    Scene,
+    Task,
+    positions_m,
+)
+from wsn_gym.core.topology import index_nodes, index_sizes
+from wsn_gym.routing import stages
+from wsn_gym.routing.actions import MODES, choose_parents, clear_plan, decode
+from wsn_gym.routing.channel import forget_audiences, replay_trace, start_trace, update_noise
+from wsn_gym.routing.config import RoutingConfig
+from wsn_gym.routing.deployment import deploy
+from wsn_gym.routing.dynamics import open_step, play_second
+from wsn_gym.routing.metrics import COLUMNS, MEANINGS, metrics
+from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
+from wsn_gym.routing.queues import lose_remaining_readings, release_stranded, start_traffic
+from wsn_gym.routing.radio import SLOT_S
+from wsn_gym.routing.reward import own_rewards, team_reward
+from wsn_gym.routing.signalling import start_signalling, tend_on_demand
+from wsn_gym.routing.state import CAUSES, DROPS, NO_RANK, NONE, ON_DEMAND, RoutingNet
+from wsn_gym.routing.tables import age_tables, clear_table
+
+_N_NEIGHBOURS = 5  # listed only under attack, where each node watches them
+
+
+@kernel
+def begin(net: RoutingNet) -> None:
+    deploy(net)
+    start_walking(net)
+    charge_batteries(net)
+    start_trace(net)
+    update_noise(net, True)
+    note_places(net)
+    open_step(net)
+    _clear_totals(net)
+    clear_plan(net)
+    start_traffic(net)
+    start_signalling(net)
+
+
+@kernel
+def _clear_totals(net: RoutingNet) -> None:
+    net.slot = net.generated = net.delivered = net.latency_slots = net.hops_made = net.rerouted = 0
+    net.dropped[:] = net.frames_sent[:] = net.latency_counts[:] = 0
+    net.queue_start[:] = net.queue_length[:] = net.failures[:] = net.deferrals[:] = 0
+    net.awake[:] = net.handed_over[:] = False
+    net.frames_due[:] = 0
+    net.first_radio[:] = NONE
+    net.occupied_slot[:] = NONE
+    net.delay_s[:] = 0.0
+
+
+@kernel
+def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
+    open_step(net)
+    decode(net, action)
+    stages.after_decoding(net, action)
+    if net.signalling == ON_DEMAND:
+        tend_on_demand(net)
+    choose_parents(net, action)
+    play_second(net)
+    stages.before_paying(net)
+    settle(net)
+    harvest(net)
+    _clear_dead_ends(net)
+    age_tables(net)
+    moved = walk(net)
+    if moved:
+        index_nodes(net)
+        forget_audiences(net)
+        note_places(net)
+    update_noise(net, moved)
+    replay_trace(net)
+    if net.n_alive == 0:
+        lose_remaining_readings(net)
+    return team_reward(net), net.n_alive == 0
+
+
+@kernel
+def _clear_dead_ends(net: RoutingNet) -> None:
+    for i in range(net.n_nodes):
+        if net.death_step[i] == net.step:
+            clear_table(net, i)
+            net.parent[i], net.parent_entry[i], net.rank[i], net.hops[i] = NONE, NONE, NO_RANK, 0
+        if net.parent[i] == NONE and net.queue_length[i]:
+            release_stranded(net, i)
+
+
+def features(config: RoutingConfig) -> tuple[Feature, ...]:
+    return own_features(config) + table_features(config)
+
+
+def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
+    per_unit = [1 / feature.scale for feature in columns]
+    return (
+        config.settings()
+        | index_sizes(config.n_nodes, _N_NEIGHBOURS)
+        | {"n_causes": len(CAUSES)}
+        | {"n_columns": len(columns) - N_TABLE, "per_unit": per_unit[:-N_TABLE]}
+        | {"n_table_columns": N_TABLE, "table_per_unit": per_unit[-N_TABLE:]}
+    )
+
+
+def scene(net: RoutingNet) -> Scene:
+    nodes_m, fullness = positions_m(net)[:-1], net.queue_length[:-1] / net.queue_packets
+    return Scene(
+        f"{net.step} s, {net.delivered / max(net.generated, 1):.1%} delivered",
+        net.parent[:-1],
+        {
+            "queued": nodes_m[(fullness > 0) & (fullness < 0.5)],
+            "half full": nodes_m[fullness >= 0.5],
+            "interferer": np.array(net.interferer_m),
+        },
+    )
+
+
+TASK = Task(
+    id="WSNRouting-v0",
+    summary="Route packets over lossy links, a second at a time. Score: share delivered.",
+    config=RoutingConfig,
+    actions=MODES,
+    features=features,
+    state=RoutingNet,
+    settings=settings,
+    advance=build_advance("WSNRouting-v0", RoutingNet, begin, play, observe),
+    exposed=NETWORK_ARRAYS
+    | {
+        "parent": Exposed(
+            "(n_envs, N) next hop; N is the sink, -1 none", lambda s: s.parent[:, :-1]
+        ),
+        "queue": Exposed("(n_envs, N) packets queued", lambda s: s.queue_length[:, :-1]),
+        "noise_db": Exposed("(n_envs, N) noise above the floor", lambda s: s.noise_rise_db[:, :-1]),
+        "generated": Exposed("(n_envs,) readings due so far", lambda s: s.generated),
+        "delivered": Exposed("(n_envs,) readings delivered so far", lambda s: s.delivered),
+        "dropped": Exposed("(n_envs,) readings lost so far", lambda s: s.dropped.sum(axis=1)),
+        "latency_s": Exposed(
+            "(n_envs,) summed over those delivered", lambda s: s.latency_slots * SLOT_S
+        ),
+    },
+    metrics=metrics,
+    metric_meanings=MEANINGS,
+    columns=COLUMNS,
+    breakdowns={
+        "energy spent (J)": tuple(f"energy_{cause}_j" for cause in CAUSES),
+        "drops (packets)": tuple(f"dropped_{reason}" for reason in DROPS),
+    },
+    reference_policy="rpl-tuned",
+    step_label="time (s)",
+    traces=NETWORK_TRACES,
+    evaluation_options={},
+    tuning_goals=(("score", {}),),
+    least_telling_score=0,
+    own_rewards=own_rewards,
+    scene=scene,
+)
