@@ -47,7 +47,7 @@ def run_python(code, **kwargs):
 # Small networks in which nodes die within a few steps.
 _BRIEF_CLUSTER = {"n_nodes": 12, "initial_energy_j": 0.02, "end": "last_death"}
 _BRIEF_ROUTING = {"n_nodes": 12, "initial_energy_j": 0.015, "duration_s": 18}
-_SOON = {"attack_start": 1, "attacker_share": 0.4}
+_SOON = {"detectors": [], "attack_start": 1, "attacker_share": 0.4}
 SHORT_LIVED = {
     CLUSTER: _BRIEF_CLUSTER,
     ROUTING: _BRIEF_ROUTING,

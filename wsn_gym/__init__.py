@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from wsn_gym.benchmark.policy import Policy
     from wsn_gym.benchmark.registry import make_policy, policy_needs
     from wsn_gym.core.errors import InputError
+    from wsn_gym.detectors.loading import load_detector
     from wsn_gym.envs.parallel import parallel_env
     from wsn_gym.envs.sb3 import make_sb3_vec_env
 
@@ -23,6 +24,7 @@ __all__ = [
     "Policy",
     "evaluate",
     "lifetime_bound",
+    "load_detector",
     "make_policy",
     "make_sb3_vec_env",
     "parallel_env",
@@ -34,6 +36,7 @@ _HOMES = {
     "Policy": "benchmark.policy",
     "evaluate": "benchmark.evaluation",
     "lifetime_bound": "benchmark.bound",
+    "load_detector": "detectors.loading",
     "make_policy": "benchmark.registry",
     "make_sb3_vec_env": "envs.sb3",
     "policy_needs": "benchmark.registry",

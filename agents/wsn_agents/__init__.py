@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wsn_agents.attacker import AttackerEnv
     from wsn_agents.folder import save
     from wsn_agents.node_policy import NodePolicy
 
-__all__ = ["NodePolicy", "save"]
+__all__ = ["AttackerEnv", "NodePolicy", "save"]
 
-_HOMES = {"NodePolicy": "node_policy", "save": "folder"}
+_HOMES = {"AttackerEnv": "attacker", "NodePolicy": "node_policy", "save": "folder"}
 
 
 def __getattr__(name: str) -> Any:

@@ -48,7 +48,7 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         "format_version": FORMAT_VERSION,
         "version": wsn_gym.__version__,
         "env": space.env_id,
-        "requires": space.requires,
+        "requires": _storable(space.requires),
         "n_nodes": space.n_nodes,
         "feature_names": space.feature_names,
         "class": _name_class(type(policy)),
@@ -64,6 +64,11 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         (partial := folder / f".{name}.part").write_bytes(content)
         partial.replace(folder / name)
     return folder
+
+
+def _storable(requires: dict[str, Any]) -> dict[str, Any]:
+    """A user's own detector cannot be stored. Its columns are asked for by name instead."""
+    return requires | {"detectors": [d for d in requires["detectors"] if isinstance(d, str)]}
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -83,7 +88,7 @@ def read_description(folder: Path) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: {error!r}.") from None
 
 
-def load_network(folder: Path, observation_space: NodeBox, action_space: Any) -> Any:
+def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:
     """The folder's Stable-Baselines3 policy, on the CPU."""
     import torch
     from safetensors import SafetensorError

@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.spatial import KDTree
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from wsn_gym.core.rows import Array
@@ -135,3 +137,15 @@ class ParentPointer(Pointer):
         logits = appeal[:, None, :] - (dislike[..., None] + 1).exp() * spacings
         itself = torch.eye(n_nodes, dtype=torch.bool, device=nodes.device)
         return torch.cat([logits.masked_fill(itself, -1e9), sink[..., None]], -1)
+
+
+class PooledFeatures(BaseFeaturesExtractor):
+    """Each column's mean and minimum over the nodes, for DQN and SAC at any number of them."""
+
+    def __init__(self, observation_space: Any) -> None:
+        self._width = len(observation_space.feature_names)
+        super().__init__(observation_space, 2 * self._width)
+
+    def forward(self, obs: Tensor) -> Tensor:
+        rows = obs.reshape(len(obs), -1, self._width)
+        return 4 * torch.cat([rows.mean(1), rows.amin(1)], -1) - 2

@@ -14,7 +14,7 @@ from wsn_gym.envs.registry import load_task
 
 FOLDER = Path(__file__).parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
-_OPEN_TABLES = ("model", "policy", "options")
+_OPEN_TABLES = ("model", "policy", "options", "router")
 
 
 class Recipe(NamedTuple):

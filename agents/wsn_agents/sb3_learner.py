@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import configure
 
 import wsn_gym
-from wsn_agents.expected_cost import Pretrainer
+from wsn_agents.pretraining import Pretrainer
 from wsn_agents.recipe import Recipe
 from wsn_agents.training import Advance, Stage
 from wsn_gym import InputError
@@ -24,7 +24,10 @@ class Learner:
 
     def __init__(self, recipe: Recipe, log_folder: Path) -> None:
         self.recipe, self._log_folder, hyper = recipe, log_folder, recipe.hyper
-        self.policy_kwargs, self._learned = hyper["policy"], 0
+        self.policy_kwargs = {
+            k: _find(v) if k.endswith("_class") else v for k, v in hyper["policy"].items()
+        }
+        self._learned = 0
         self._rate = hyper["model"]["learning_rate"]
         settings = hyper["model"] | {"learning_rate": self._learning_rate}
         try:
@@ -37,7 +40,7 @@ class Learner:
             )
         except (TypeError, AssertionError) as error:
             raise InputError(f"Bad hyperparameter: {error}") from None
-        self.policy = self.model.policy
+        self.policy = self.entrant = self.make_policy()
         self._pretrainer = (
             Pretrainer(self.policy, recipe) if hyper.get("pretrain", {}).get("updates") else None
         )
@@ -45,6 +48,10 @@ class Learner:
     def make_env(self) -> Any:
         recipe = self.recipe
         return wsn_gym.make_sb3_vec_env(recipe.env_id, recipe.hyper["n_envs"], **recipe.options())
+
+    def make_policy(self) -> Any:
+        """What is validated and saved."""
+        return self.model.policy
 
     def _learning_rate(self, progress_left: float) -> float:
         """Stable-Baselines3 measures progress within one call of `learn`; this spans the run."""

@@ -27,15 +27,13 @@ class StoredAgent(Policy):
         names = tuple(description["feature_names"])
         if absent := [name for name in names if name not in self.feature_names]:
             raise InputError(
-                f"{path} was trained with the features {absent}: pass them as features=."
+                f"{path} was trained with the features {absent}: pass features= or detectors=."
             )
         self._picked = (
             None if names == self.feature_names else [*map(self.feature_names.index, names)]
         )
-        if (
-            not description["class"].startswith("wsn_agents.")
-            and description["n_nodes"] != self.config.n_nodes
-        ):
+        any_size = "wsn_agents." in f"{description['class']}{description['kwargs']}"
+        if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
                 f"{path} runs only at n_nodes={description['n_nodes']}. A NodePolicy runs at any size."
             )
@@ -48,6 +46,13 @@ class StoredAgent(Policy):
             description["env"], n_nodes, [features[n] for n in names], mode, description["requires"]
         )
         self._network = self._load(path, seen, mode.space(n_nodes))
+        if hasattr(self._network, "as_router"):  # a part of a protocol, which reads by name itself
+            self._network, self._picked = self._network.as_router(env, self.seed), None
+
+    def reseed(self, seed: Any) -> None:
+        super().reseed(seed)
+        if isinstance(network := getattr(self, "_network", None), Policy):
+            network.reseed(seed)
 
     @classmethod
     def locate(cls, env_id: str, params: Mapping[str, Any]) -> Path:
@@ -89,6 +94,7 @@ class ZippedAgent(StoredAgent):
             "n_nodes": space.n_nodes,
             "feature_names": space.feature_names,
             "class": next((name for name in modules if name.startswith("wsn_agents.")), ""),
+            "kwargs": getattr(policy, "features_extractor_class", None),
         }
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:

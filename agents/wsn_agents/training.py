@@ -27,8 +27,9 @@ class Stage(NamedTuple):
 class Learner(Protocol):
     """An algorithm. Its module has a `Learner(recipe, log_folder)`."""
 
-    policy: Any  # a torch module with `predict` and the two spaces
+    policy: Any  # a torch module with the `observation_space` it was trained on
     policy_kwargs: dict[str, Any]
+    entrant: Any  # it, as `evaluate` takes it
 
     def stages(self) -> list[Stage]: ...
     def snapshot(self) -> dict[str, Any]: ...
@@ -97,7 +98,7 @@ def _stretches(stages: list[Stage], count: int, done: int) -> Iterator[tuple[Sta
 def _validate(recipe: Recipe, learner: Learner) -> float:
     seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + recipe.hyper["validation_seeds"])
     metric, quickest = load_task(recipe.env_id).tuning_goals[0]
-    options = recipe.options() | dict(quickest)
+    options = recipe.options() | {name: value for name, value in quickest.items() if name == "end"}
     return float(
-        wsn_gym.evaluate(recipe.env_id, {"": learner.policy}, seeds, **options)[metric].mean()
+        wsn_gym.evaluate(recipe.env_id, {"": learner.entrant}, seeds, **options)[metric].mean()
     )

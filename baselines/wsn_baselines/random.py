@@ -1,5 +1,8 @@
 """The floor for any learner."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
@@ -11,6 +14,7 @@ class Random(Policy):
     """Uniform draws from the action space, in any action mode. It never quarantines."""
 
     batched = True
+    requires: ClassVar[Mapping[str, Any]] = {"detectors": ()}
 
     def act(self, obs: Array) -> Array:
         space = self.action_space

@@ -154,10 +154,7 @@ def test_planner_nears_the_bound_and_mrfo_beats_leach(scenario):
     options = {"scenario": scenario, "end": "first_death"}
     table = wsn_gym.evaluate(CLUSTER, ["planner"], 8, **options)
     assert 0.95 <= (table.score / bounds(table.seed, **options)).mean() <= 1
-    assert (
-        means("mrfo,p=0.05,energy_weight=0.95", 3, **options).score
-        > means("leach", 3, **options).score
-    )
+    assert means("mrfo,energy_weight=0.95", 3, **options).score > means("leach", 3, **options).score
 
 
 @pytest.mark.parametrize("scenario", ["field-200", "far-sink", "three-tier"])

@@ -93,6 +93,8 @@ class ClusterAttackConfig(ClusterConfig, AttackOptions):
 
     control_bits: int = Field(200, ge=0, le=10**9)
     """Size of an advertisement, join or schedule message."""
+    detectors: tuple[Any, ...] = ("leach-ids",)
+    """Models whose predictions become columns. `[]` turns them off."""
     link_loss: Share = 0.02
     """Chance that a link loses a round's packet."""
 
@@ -103,5 +105,7 @@ class ClusterAttackConfig(ClusterConfig, AttackOptions):
 class RoutingAttackConfig(RoutingConfig, AttackOptions):
     attacks: ClassVar[tuple[str, ...]] = ("blackhole", "grayhole", "flooding", "version", "rank")
 
+    detectors: tuple[Any, ...] = ("rpl-ids",)
+    """Models whose predictions become columns. `[]` turns them off."""
     attack_start: int = Field(30, ge=0, le=MAX_STEPS)
     """Steps for which attackers behave honestly."""

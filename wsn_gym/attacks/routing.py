@@ -60,6 +60,7 @@ TALLIES = COMMON_TALLIES | {
     "claimed_rank": (16, "the rank it was last overheard to advertise"),
     "rank_change": (4, "how far that moved in the last second"),
     "rank_lead": (4, "how far it lies below the median of its five neighbours'"),
+    "mean_rank_lead": (4, "`rank_lead`, smoothed over 20 s"),
     "total_requests": (40, "`requests`, since the start"),
     "total_version_raises": (4, "`version_raises`, since the start"),
     "request_rate": (1, "`total_requests` over the seconds played"),
@@ -133,7 +134,9 @@ def _overhear_advert(net: Net, i: int, rank: float, version: int) -> None:
 
 @replaces(stages.swallows, Net)
 def _swallows(net: Net, i: int) -> bool:
-    net.tallies[TALLY.handed, i] += 1
+    net.tallies[TALLY.handed, i] += (
+        net.parent[i] != NONE
+    )  # with no route it says so, and is excused
     kind = net.active_kind[i]
     share = 1.0 if kind == BLACKHOLE else GRAYHOLE_SHARE if kind == GRAYHOLE else 0.0
     if share == 0.0 or draw(net) >= share * net.attack_intensity:
@@ -198,6 +201,9 @@ def _close_attacks(net: Net) -> None:
             claimed[near[0]], claimed[near[1]], claimed[near[2]], claimed[near[3]], claimed[near[4]]
         )
         tallies[TALLY.rank_lead, i] = max(median - claimed[i], 0.0) * (claimed[i] > 0)
+        tallies[TALLY.mean_rank_lead, i] += (
+            tallies[TALLY.rank_lead, i] - tallies[TALLY.mean_rank_lead, i]
+        ) / 20
 
 
 @kernel

@@ -20,9 +20,10 @@ COMMON_TALLIES = {
     "total_forwarded": (40, "`forwarded`, since the start"),
     "total_adverts": (40, "`adverts`, since the start"),
     "forwarding": (1, "`total_forwarded` over what its watchers should have noticed; 1 at first"),
+    "shortfall": (4, "by how many standard deviations `total_forwarded` falls short of that"),
 }
 QUARANTINED, WATCHERS, HANDED, FORWARDED, ADVERTS = range(5)
-TOTAL_HANDED, TOTAL_FORWARDED, TOTAL_ADVERTS, FORWARDING = range(5, len(COMMON_TALLIES))
+TOTAL_HANDED, TOTAL_FORWARDED, TOTAL_ADVERTS, FORWARDING, SHORTFALL = range(5, len(COMMON_TALLIES))
 
 
 def tally_features(tallies: Mapping[str, tuple[float, str]]) -> tuple[Feature, ...]:
@@ -80,6 +81,8 @@ def close_tallies(net: Attacked) -> None:
     for i in range(net.n_nodes):
         expected = tallies[TOTAL_HANDED, i] * net.notice_chance[i]
         tallies[FORWARDING, i] = (tallies[TOTAL_FORWARDED, i] + 1.0) / (expected + 1.0)
+        spread = np.sqrt(expected * (1.0 - net.notice_chance[i]) + 0.25)
+        tallies[SHORTFALL, i] = max(expected - tallies[TOTAL_FORWARDED, i], 0.0) / spread
     for i in range(net.n_nodes):
         tallies[QUARANTINED, i] = net.barred[i]
 

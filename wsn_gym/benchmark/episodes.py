@@ -16,7 +16,7 @@ _BATCH_NODES = 10_000  # so that a batch stays in the processor's cache
 _TIMING_EVERY_STEPS = 128
 
 Build = Callable[[Engine, Sequence[int]], Any]
-Watcher = Callable[[Engine], None]
+Watcher = Callable[[Engine, Array], None]
 
 
 class Episode(NamedTuple):
@@ -48,7 +48,7 @@ def play(
     memory, starting, step = None, np.ones(n_envs, bool), 0
     while len(running):
         if watch:
-            watch(engine)
+            watch(engine, obs)
         seen = obs if len(running) == n_envs else obs[running]
         began = time.perf_counter()
         actions, memory = policy.predict(seen, memory, starting, deterministic=True)
@@ -64,7 +64,7 @@ def play(
             if n_envs > 1:
                 policy.keep_rows(kept)
     if watch:
-        watch(engine)
+        watch(engine, obs)
     if n_envs == 1 and step > 1:
         del timings[0][0]  # the first call may compile
     return [

@@ -11,12 +11,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from wsn_gym.benchmark.registry import Entrant
 
 _PACKAGES = ("wsn_gym", "wsn_baselines", "wsn_agents")
 _PRESENTATION = {"cli", "reports", "rendering", "__pycache__"}
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
-_WEIGHTS = ("policy.json", "detector.json", "*.safetensors")
+_WEIGHTS = ("policy.json", "detector.json", "*.safetensors", "*.skops")
 
 
 def digest(*parts: Any) -> str:
@@ -45,13 +47,16 @@ def package_digest() -> str:
 
 
 def config_digest(config: Any) -> str:
-    hooks = [_describe(value) for value in config.features.values()]
+    hooks = [_describe(value) for value in (*config.features.values(), *config.detectors)]
     return digest(package_digest(), config.identity(), getattr(config, "end", None), hooks)
 
 
 def policy_digest(entrant: Entrant) -> str:
     params = {name: _describe(value) for name, value in sorted(entrant.params.items())}
-    return digest(_describe(entrant.source), params)
+    # A defence's base is itself a policy, named in text.
+    base = policy_digest(Entrant.of(base)) if (base := entrant.params.get("base")) else None
+    source = entrant.source if isinstance(entrant.source, type) else type(entrant.source)
+    return digest(_describe(source), params, base)
 
 
 def weight_digests(value: Any) -> dict[str, str]:
@@ -72,7 +77,9 @@ def _describe(value: Any) -> Any:
     for part in getattr(code, "__mro__", [code]):
         with suppress(TypeError, OSError):  # built in
             files.add(Path(inspect.getfile(part)))
-    return code.__qualname__, sorted(map(file_digest, _with_local_imports(files)))
+    # What an object has learned lies outside its source, and shows in its pickle.
+    state = "" if code is value else joblib.hash(getattr(value, "__dict__", None))
+    return code.__qualname__, sorted(map(file_digest, _with_local_imports(files))), state
 
 
 def _with_local_imports(files: Iterable[Path]) -> set[Path]:

@@ -34,7 +34,8 @@ class Policy:
     """
 
     requires: ClassVar[Mapping[str, Any]] = {}
-    """Options that the environment must have, such as `{"action": "tree"}`."""
+    """Options that the environment must have, such as `{"action": "tree"}`. A list of
+    `detectors`, even an empty one, spares `evaluate` the running of any other."""
     envs: ClassVar[tuple[str, ...]] = ()
     """The environments it runs on. Empty means all."""
     tags: ClassVar[tuple[str, ...]] = ()

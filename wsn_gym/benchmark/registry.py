@@ -57,6 +57,8 @@ class Entrant:
     def of(
         cls, spec: Any, label: str | None = None, params: Mapping[str, Any] | None = None
     ) -> "Entrant":
+        if isinstance(spec, cls):
+            return spec if label is None else cls(label, spec.source, spec.params)
         params = dict(params or {})
         if isinstance(spec, str | os.PathLike):
             written = os.fspath(spec)
@@ -100,7 +102,7 @@ class Entrant:
 
     def configure(self, env_id: str, config: Any) -> Any:
         """`config` with the options that this policy needs."""
-        return config.replace(**config.lacks(self.needs(env_id)))
+        return config.meeting(self.needs(env_id))
 
     def build(self, engine: Engine, seeds: Sequence[int] | int | None) -> Any:
         """A policy with no memory of other episodes, for the networks of these seeds."""

@@ -32,7 +32,7 @@ class _Reel:
         self._capacity, self.stride = capacity, 1
         self._states: dict[int, Network] = {}
 
-    def __call__(self, engine: Engine) -> None:
+    def __call__(self, engine: Engine, obs: Any) -> None:
         net = engine.state[0]
         if net.status != RUNNING:
             self.final = net.copy()

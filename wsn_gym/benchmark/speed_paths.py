@@ -1,10 +1,13 @@
 """What `wsn-gym bench` times."""
 
+from typing import Any
+
 from wsn_gym.benchmark.speed import Path
 
 CLUSTER, ROUTING = "WSNCluster-v0", "WSNRouting-v0"
 CLUSTER_ATTACK, ROUTING_ATTACK = "WSNClusterAttack-v0", "WSNRoutingAttack-v0"
 LIGHT = {"scenario": "light-100"}
+BLIND: dict[str, Any] = {"detectors": []}
 
 HEADLINE = [
     Path(CLUSTER, "gym.make", target=1),
@@ -18,7 +21,9 @@ HEADLINE = [
     Path(ROUTING, "gym.make", LIGHT, target=0.2),
     Path(ROUTING, "gym.make", target=0.07),
     Path(ROUTING, "gym.make", LIGHT | {"n_nodes": 1000}, target=0.015),
-    Path(CLUSTER_ATTACK, "gym.make", target=0.33),
-    Path(ROUTING_ATTACK, "gym.make", LIGHT, target=0.067),
-    Path(ROUTING_ATTACK, "gym.make", target=0.023),
+    Path(CLUSTER_ATTACK, "gym.make", BLIND, target=0.33),
+    Path(ROUTING_ATTACK, "gym.make", LIGHT | BLIND, target=0.067),
+    Path(ROUTING_ATTACK, "gym.make", BLIND, target=0.023),
+    Path(CLUSTER_ATTACK, "gym.make", target=0.005),
+    Path(ROUTING_ATTACK, "gym.make", target=0.005),
 ]

@@ -16,7 +16,7 @@ class Tracer:
         self._samples: list[Array] = []
         self._stride, self._calls = 1, 0
 
-    def __call__(self, engine: Engine) -> None:
+    def __call__(self, engine: Engine, obs: Array) -> None:
         self._engine = engine
         if self._calls % self._stride == 0:
             self._samples.append(self._sample())

@@ -19,7 +19,11 @@ def trial(
 ) -> tuple[float, ...]:
     """The mean of each tuning goal, as far as the first that tells policies apart."""
     task = load_task(env_id)
-    config = config.replace(**config.lacks({**task.tuning_goals[0][1], **cls.tuning_options}))
+    options = {**task.tuning_goals[0][1], **cls.tuning_options}
+    config = config.replace(
+        **config.lacks(options),
+        detectors=cls.needs(env_id, params).get("detectors", config.detectors),
+    )
     key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
     if key in _merits:
         return _merits[key]

@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 import typer
 
 from wsn_gym.cli.bench import bench
+from wsn_gym.cli.detector import dataset, detector_app
 from wsn_gym.cli.leaderboard import leaderboard
 from wsn_gym.cli.listing import show_list
 from wsn_gym.cli.watch import watch
@@ -21,8 +22,9 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.command("list")(show_list)
-    for command in leaderboard, watch, bench:
+    for command in leaderboard, watch, dataset, bench:
         app.command()(command)
+    app.add_typer(detector_app, name="detector")
     for point in entry_points(group="wsn_gym.commands"):
         app.command(point.name)(point.load())
     return app

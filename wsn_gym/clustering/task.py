@@ -7,7 +7,7 @@ import numpy as np
 from wsn_gym.clustering.actions import MODES, decode
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import clear_totals, play_round
-from wsn_gym.clustering.metrics import COLUMNS, MEANINGS, metrics
+from wsn_gym.clustering.metrics import BILLED, COLUMNS, MEANINGS, metrics
 from wsn_gym.clustering.observation import features, observe, survey
 from wsn_gym.clustering.reward import own_rewards, team_reward, weigh_scarcity
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
@@ -69,6 +69,10 @@ def settings(config: ClusterConfig, columns: tuple[Feature, ...]) -> dict[str, A
     return config.settings() | sizes | index_sizes(config.n_nodes, N_NEIGHBOURS)
 
 
+def _begun(state: Any) -> Array:
+    return (state.step > 0)[:, None]
+
+
 def scene(net: ClusterNet) -> Scene:
     sending = net.alive & (net.step > 0)
     return Scene(
@@ -98,10 +102,15 @@ TASK = Task(
         ),
         "delivered": Exposed("(n_envs,) readings delivered so far", lambda s: s.delivered),
     },
+    telemetry={
+        "spent_j": NETWORK_ARRAYS["spent_j"],
+        "members": Exposed("nodes that sent to it", lambda s: s.n_children[:, :-1] * _begun(s)),
+        "link_m": Exposed("how far it sent", lambda s: np.sqrt(s.link_m2 * _begun(s))),
+    },
     metrics=metrics,
     metric_meanings=MEANINGS,
     columns=COLUMNS,
-    breakdowns={"energy spent (J)": tuple(f"energy_{cause}_j" for cause in CAUSES)},
+    breakdowns={"energy spent (J)": tuple(f"energy_{cause}_j" for cause in BILLED)},
     reference_policy="leach-tuned",
     step_label="round",
     traces=NETWORK_TRACES,

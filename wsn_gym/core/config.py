@@ -77,11 +77,16 @@ class NetworkConfig(BaseModel):
     """A built-in reward, or a function `f(before, after)`."""
     features: dict[str, Callable[..., Any]] = Field(default_factory=dict)
     """Extra observation columns: a function `f(view)` for each name."""
+    detectors: tuple[Any, ...] = ()
+    """Models whose predictions become columns: names, trained folders, or your own objects."""
+    inference_j: NonNegative = 0.0
+    """Energy that each node pays in each step for each detector."""
     render_mode: Literal["rgb_array", "human"] | None = None
     """`rgb_array` returns pictures, and `human` shows them in a window."""
 
     _given: dict[str, Any] = PrivateAttr()
     _area: Area = PrivateAttr()
+    _asked_detectors: list[Any] = PrivateAttr()
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -107,6 +112,7 @@ class NetworkConfig(BaseModel):
             fitted["sink"] = (area.left_m + area.width_m / 2, area.bottom_m + area.height_m / 2)
         config = config.model_copy(update=fitted)
         config._given, config._area = given, area
+        config._asked_detectors = given.get("detectors", [])
         config._check()
         return config
 
@@ -119,6 +125,8 @@ class NetworkConfig(BaseModel):
             given = _overlay(_read_scenario(Path(scenario), next(iter(cls.scenarios))), given)
         if not isinstance(given["scenario"], str) or given["scenario"] not in cls.scenarios:
             raise unknown("scenario", given["scenario"], cls.scenarios)
+        if not isinstance(given.get("detectors", []), list):
+            given["detectors"] = _listed(given["detectors"])
         for name in given.keys() - cls.model_fields.keys():
             raise unknown("option", name, cls.model_fields)
         if _names_file(given.get("layout"), _LAYOUT_NAMES):
@@ -178,16 +186,33 @@ class NetworkConfig(BaseModel):
         """Those of the `needed` options that are not set as asked."""
         for name in needed.keys() - vars(self).keys():
             raise unknown("option", name, vars(self))
-        return {name: v for name, v in needed.items() if _plain(getattr(self, name)) != _plain(v)}
+        lacking = {k: v for k, v in needed.items() if _plain(getattr(self, k)) != _plain(v)}
+        if all(detector in self.detectors for detector in _plain(needed.get("detectors", []))):
+            lacking.pop("detectors", None)  # more than it needs do no harm
+        return lacking
+
+    def meeting(self, needed: Mapping[str, Any]) -> Self:
+        """These options with the `needed` ones. A list of detectors displaces only the default."""
+        changes = self.lacks(needed)
+        if "detectors" in needed:
+            own = _plain(needed["detectors"])
+            asked = self._asked_detectors
+            changes["detectors"] = own + [detector for detector in asked if detector not in own]
+        config = self.replace(**changes)
+        config._asked_detectors = self._asked_detectors
+        return config
 
     def interface(self) -> dict[str, Any]:
         """The options that decide what an agent's inputs and outputs mean."""
-        return {"action": self.action}
+        return {"action": self.action, "detectors": self.detectors}
 
     def identity(self) -> str:
         """Equal for two configs under which a policy sees and does the same."""
-        unseen = {"scenario", "reward", "features", "render_mode", "end"}
-        return f"{type(self).__name__}{self.model_dump_json(exclude=unseen)}{[*self.features]}"
+        named = [getattr(detector, "name", detector) for detector in self.detectors]
+        unseen = {"scenario", "reward", "features", "detectors", "render_mode", "end"}
+        return (
+            f"{type(self).__name__}{self.model_dump_json(exclude=unseen)}{[*self.features]}{named}"
+        )
 
     @property
     def area(self) -> Area:
@@ -235,6 +260,7 @@ class NetworkConfig(BaseModel):
             "shuffles_batteries": bool(self.battery_tiers),
             "harvest_j_per_step": self.harvest_j_per_step,
             "day_steps": self.day_steps,
+            "inference_j": self.inference_j * len(self.detectors),
             "min_speed_m": self.speed_range_m[0],
             "max_speed_m": self.speed_range_m[1],
             "pause_steps": self.pause_steps,
@@ -257,6 +283,17 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "__array__"):
         return np.asarray(value).tolist()
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _listed(value: Any) -> list[Any]:
+    """One detector, or as typed on a command line, `a,b` or `[a,b]`."""
+    if isinstance(value, str):
+        return [
+            name.strip()
+            for name in value.strip("[]").split(",")
+            if name.strip() not in ("", "none")
+        ]
+    return [] if value is None else [value]
 
 
 def _names_file(value: Any, names: Any) -> bool:

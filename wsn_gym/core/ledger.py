@@ -27,7 +27,7 @@ def charge_batteries(net: Network) -> None:
     net.owed_j[:] = 0.0
     net.spent_by_cause_j[:] = 0.0
     net.n_alive = net.n_nodes
-    net.harvested_j = 0.0
+    net.harvested_j = net.inferred_j = 0.0
 
 
 @kernel
@@ -41,6 +41,10 @@ def settle(net: Network) -> int:
             spent_j[i] += owed_j[i]
             total_j += owed_j[i]
         net.spent_by_cause_j[cause] += total_j
+    if net.inference_j:
+        for i in range(net.n_nodes):
+            spent_j[i] += net.alive[i] * net.inference_j
+        net.inferred_j += net.n_alive * net.inference_j
     deaths = 0
     for i in range(net.n_nodes):
         deaths += spent_j[i] > energy_j[i]
@@ -59,6 +63,7 @@ def _bury(net: Network) -> None:
             unpaid_share = 1.0 - net.energy_j[i] / net.spent_j[i]
             for cause in range(net.n_causes):
                 net.spent_by_cause_j[cause] -= unpaid_share * net.owed_j[cause, i]
+            net.inferred_j -= unpaid_share * net.inference_j
             net.spent_j[i] = net.energy_j[i]
             net.alive[i] = False
             net.death_step[i] = net.step

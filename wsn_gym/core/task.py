@@ -74,6 +74,7 @@ class Task:
     settings: Callable[[Any, tuple[Feature, ...]], dict[str, Any]]  # from the config and features
     advance: Advance
     exposed: Mapping[str, Exposed]
+    telemetry: Mapping[str, Exposed]  # what detectors may read beside the observation
     metrics: Callable[[Any], dict[str, float]]  # from one network's state
     metric_meanings: Mapping[str, str]
     columns: tuple[Column, ...]  # the score first

@@ -14,6 +14,7 @@ from wsn_gym.core.driver import NOT_FINITE
 from wsn_gym.core.errors import InputError, NotRunningError
 from wsn_gym.core.network import DUE, IDLE, RUNNING
 from wsn_gym.core.rows import Array
+from wsn_gym.envs.detection import Detection
 from wsn_gym.envs.hooks import View, call_checked, declare_features
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
@@ -38,7 +39,12 @@ class Engine:
 
         built_in = self.task.features(config)
         self.mode = mode = self.task.actions[config.action]
-        self.features = (*built_in, *declare_features(config.features, built_in))
+        shape = self.n_envs, config.n_nodes
+        self._detections = [Detection(self.task, built_in, d, shape) for d in config.detectors]
+        detected = (*built_in, *(f for detection in self._detections for f in detection.features))
+        self.features = (*detected, *declare_features(config.features, detected))
+        if len({feature.name for feature in self.features}) < len(self.features):
+            raise InputError("Two detectors have the same name, so their columns would clash.")
         self.observation_space = NodeBox(
             self.task.id, config.n_nodes, self.features, mode, config.interface()
         )
@@ -49,7 +55,7 @@ class Engine:
 
         self._read_actions = ActionReader(self.action_space, mode).read
         self._n_observed = self.n_envs * config.n_nodes * len(built_in)
-        self._hooked = callable(config.reward) or bool(config.features)
+        self._hooked = callable(config.reward) or len(self.features) > len(built_in)
 
     @classmethod
     def from_options(
@@ -135,31 +141,30 @@ class Engine:
         return self.task.advance(*parts[0]) + sum(other.result() for other in others)
 
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
-        before = self.state.copy()
-        ended = self._advance(flat, obs, rewards)
+        before, windows = self.state.copy(), [d.windows for d in self._detections]
+        ended, was = self._advance(flat, obs, rewards), before.records["status"]
         try:
-            if callable(self.config.reward):
-                views = (
-                    View(self.task, self.config, state, True) for state in (before, self.state)
-                )
-                played = before.records["status"] == RUNNING
-                rewards = call_checked("reward", rewards.shape, played, self.config.reward, *views)
-            return self._add_features(obs, before.records["status"] <= RUNNING), rewards, ended
+            if callable(reward := self.config.reward):
+                views = (View(self.task, self.config, s, True) for s in (before, self.state))
+                rewards = call_checked("reward", rewards.shape, was == RUNNING, reward, *views)
+            return self._add_features(obs, was <= RUNNING), rewards, ended
         except BaseException:
             self.state.block[:] = before.block
+            for detection, kept in zip(self._detections, windows, strict=True):
+                detection.windows = kept
             raise
 
-    def _add_features(self, obs: Array, needed: Array) -> Array:
-        if not self.config.features:
+    def _add_features(self, obs: Array, moved: Array) -> Array:
+        """Append the detectors' columns, and then the user's, for the networks that `moved`."""
+        if not (self._detections or self.config.features):
             return obs
         shape = self.n_envs, self.config.n_nodes
-        view = View(self.task, self.config, self.state, False)
-        wide = np.empty((*shape, len(self.features)), np.float32)
-        n_built_in = len(self.features) - len(self.config.features)
-        wide[..., :n_built_in] = obs.reshape(*shape, n_built_in)
-        for column, (name, hook) in enumerate(self.config.features.items(), n_built_in):
-            wide[..., column] = call_checked(f"The feature {name!r}", shape, needed, hook, view)
-        return wide.ravel()
+        rows, view = obs.reshape(*shape, -1), View(self.task, self.config, self.state, False)
+        rows[~moved] = 0.0
+        parts = [rows, *(d.advance(self.task, self.state, rows, moved) for d in self._detections)]
+        for name, hook in self.config.features.items():
+            parts.append(call_checked(f"The feature {name!r}", shape, moved, hook, view)[..., None])
+        return np.concatenate(parts, axis=2, dtype=np.float32).ravel()
 
 
 @functools.cache

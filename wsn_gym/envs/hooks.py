@@ -10,7 +10,7 @@ from wsn_gym.core.network import Network
 from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Feature, Task
 
-_LARGEST = float(np.finfo(np.float32).max)
+LARGEST = float(np.finfo(np.float32).max)
 
 
 class View:
@@ -39,7 +39,7 @@ def declare_features(names: Mapping[str, Any], built_in: tuple[Feature, ...]) ->
     for feature in built_in:
         if feature.name in names:
             raise InputError(f"The feature {feature.name!r} is built in. Choose another name.")
-    return [Feature(name, "the user's own", low=-_LARGEST, high=_LARGEST) for name in names]
+    return [Feature(name, "the user's own", low=-LARGEST, high=LARGEST) for name in names]
 
 
 def call_checked(
@@ -53,6 +53,6 @@ def call_checked(
     if values.shape != shape:
         raise InputError(f"{what} returned shape {values.shape}, but must return {shape}.")
     values[~needed] = 0.0
-    if not (np.abs(values) <= _LARGEST).all():
+    if not (np.abs(values) <= LARGEST).all():
         raise InputError(f"{what} returned NaN or an infinite value.")
     return values

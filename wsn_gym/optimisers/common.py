@@ -1,7 +1,7 @@
 """What the optimisers share."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,3 +34,41 @@ def values_of(objective: Objective, points: Array) -> Array:
     if values.shape != (len(points),):
         raise InputError(f"The objective returned shape {values.shape} for {len(points)} points.")
     return np.asarray(values)
+
+
+class Swarm:
+    """A population that keeps its best point, and the history of its value."""
+
+    def __init__(self, objective: Objective, low: Array, high: Array, shares: Array) -> None:
+        self._objective, self.low, self.high = objective, low, high
+        self.points = low + (high - low) * shares
+        self.values = values_of(objective, self.points)
+        self.best, self.value = self.points[self.values.argmin()].copy(), self.values.min()
+        self._history: list[float] = []
+
+    def offer(self, moved: Array, which: Any = slice(None), greedy: bool = True) -> Array:
+        """Try new points for some members. With `greedy`, only improvements are kept."""
+        members, moved = np.arange(len(self.points))[which], moved[which].clip(self.low, self.high)
+        values = values_of(self._objective, moved) if len(members) else np.empty(0)
+        kept = (values < self.values[members]) | (not greedy)
+        self.points[members[kept]], self.values[members[kept]] = moved[kept], values[kept]
+        if self.values.min() < self.value:
+            self.best, self.value = self.points[self.values.argmin()].copy(), self.values.min()
+        return kept
+
+    def iterate(self, count: int) -> Iterator[int]:
+        """1 to `count`."""
+        for t in range(1, count + 1):
+            yield t
+            self._history.append(self.value)
+
+    def result(self) -> Result:
+        return Result(self.best, float(self.value), np.array(self._history))
+
+
+def start(
+    objective: Objective, low: ArrayLike, high: ArrayLike, population: int, seed: int
+) -> tuple[Swarm, np.random.Generator]:
+    """A uniform swarm, and its generator."""
+    (lows, highs), rng = read_box(low, high, population), np.random.default_rng(seed)
+    return Swarm(objective, lows, highs, rng.random((population, len(lows)))), rng

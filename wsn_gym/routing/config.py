@@ -46,7 +46,7 @@ class RoutingConfig(NetworkConfig):
 
     traffic: Literal["poisson", "periodic"] = "poisson"
     """`poisson`, or `periodic` with a random phase for each node."""
-    packets_per_s: float = Field(0.5, ge=0, le=1000)
+    packets_per_s: float = Field(0.3, ge=0, le=1000)
     """Readings that each node makes."""
     packet_bits: int = Field(400, ge=88, le=1016, multiple_of=8)
     """Size of a data frame, headers included."""

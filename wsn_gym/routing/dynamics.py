@@ -52,7 +52,7 @@ def open_step(net: RoutingNet) -> None:
     net.access_key, net.draws = stream(net, ACCESS), 0
     net.lost_now, net.lateness_now = 0, 0.0
     net.attempts[:] = net.acknowledged[:] = net.received[:] = net.blamed[:] = net.served[:] = 0
-    net.held_slots[:] = 0
+    net.held_slots[:] = net.unacknowledged[:] = 0
     net.radio_s[:] = 0.0
     for cause in range(net.n_causes):
         net.owed_j[cause][:] = 0.0
@@ -212,6 +212,7 @@ def _conclude(net: RoutingNet, i: int, acknowledged: bool) -> None:
     net.failures[i] += not acknowledged
     if acknowledged or net.failures[i] > net.retries:
         net.blamed[net.receiver[i]] += not net.handed_over[i]
+        net.unacknowledged[i] += not acknowledged
         broken = note_packet(net, i, acknowledged)
         release_first(net, i, RETRIES)
         if broken:

@@ -7,6 +7,7 @@ from wsn_gym.routing.queues import BINS_PER_DOUBLING, EXACT_BINS, ORIGIN
 from wsn_gym.routing.radio import SLOT_S
 from wsn_gym.routing.state import CAUSES, DATA, DROPS, RoutingNet
 
+BILLED = (*CAUSES, "inference")
 MEANINGS = {
     "score": "share of due readings delivered",
     "steps": "seconds played",
@@ -28,7 +29,7 @@ MEANINGS = {
     "energy_per_packet_j": "energy spent for each reading delivered",
     "energy_per_node_j": "mean energy spent by a node",
     "energy_spent_j": "energy spent in all",
-    **{f"energy_{cause}_j": f"the part spent on {cause}" for cause in CAUSES},
+    **{f"energy_{cause}_j": f"the part spent on {cause}" for cause in BILLED},
     "energy_harvested_j": "solar energy stored",
 }
 COLUMNS = (
@@ -52,7 +53,10 @@ def queued(net: RoutingNet) -> int:
 def metrics(net: RoutingNet) -> dict[str, float]:
     """One network's metrics so far. What cannot be told yet is left out."""
     generated, delivered, steps = int(net.generated), int(net.delivered), int(net.step)
-    by_cause_j, frames = net.spent_by_cause_j.tolist(), net.frames_sent.tolist()
+    by_cause_j, frames = (
+        [*net.spent_by_cause_j.tolist(), float(net.inferred_j)],
+        net.frames_sent.tolist(),
+    )
     spent_j, control = sum(by_cause_j), sum(frames) - frames[DATA]
     found: dict[str, float] = {
         "score": delivered / max(generated, 1),
@@ -71,7 +75,7 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         "rerouted": int(net.rerouted),
         "energy_per_node_j": spent_j / int(net.n_nodes),
         "energy_spent_j": spent_j,
-        **{f"energy_{cause}_j": j for cause, j in zip(CAUSES, by_cause_j, strict=True)},
+        **{f"energy_{cause}_j": j for cause, j in zip(BILLED, by_cause_j, strict=True)},
         "energy_harvested_j": float(net.harvested_j),
     }
     if (dead := net.counted & ~net.alive).any():

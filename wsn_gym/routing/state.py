@@ -149,6 +149,7 @@ class RoutingNet(Network):
     # What each node counted in this step
     attempts: Array = array(np.int32, "n_places")
     acknowledged: Array = array(np.int32, "n_places")
+    unacknowledged: Array = array(np.int32, "n_places")  # packets given up on
     received: Array = array(np.int32, "n_places")
     blamed: Array = array(np.int32, "n_places")  # packets lost at it, or on a link into it
     served: Array = array(np.int32, "n_places")

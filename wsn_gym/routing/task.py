@@ -26,7 +26,7 @@ from wsn_gym.routing.channel import forget_audiences, replay_trace, start_trace,
 from wsn_gym.routing.config import RoutingConfig
 from wsn_gym.routing.deployment import deploy
 from wsn_gym.routing.dynamics import open_step, play_second
-from wsn_gym.routing.metrics import COLUMNS, MEANINGS, metrics
+from wsn_gym.routing.metrics import BILLED, COLUMNS, MEANINGS, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
 from wsn_gym.routing.queues import lose_remaining_readings, release_stranded, start_traffic
 from wsn_gym.routing.radio import SLOT_S
@@ -152,11 +152,12 @@ TASK = Task(
             "(n_envs,) summed over those delivered", lambda s: s.latency_slots * SLOT_S
         ),
     },
+    telemetry={"spent_j": NETWORK_ARRAYS["spent_j"]},
     metrics=metrics,
     metric_meanings=MEANINGS,
     columns=COLUMNS,
     breakdowns={
-        "energy spent (J)": tuple(f"energy_{cause}_j" for cause in CAUSES),
+        "energy spent (J)": tuple(f"energy_{cause}_j" for cause in BILLED),
         "drops (packets)": tuple(f"dropped_{reason}" for reason in DROPS),
     },
     reference_policy="rpl-tuned",

@@ -24,7 +24,7 @@ class ClusterProtocol(Policy):
     """By default a protocol gives each node its chance to lead."""
 
     envs = ("WSNCluster-v0",)
-    requires: ClassVar[Mapping[str, Any]] = {"action": "heads"}
+    requires: ClassVar[Mapping[str, Any]] = {"action": "heads", "detectors": ()}
 
     def tune_share(
         self, name: str, n_seeds: int = 8, shares: tuple[float, ...] = COARSE_SHARES
@@ -84,7 +84,7 @@ class HeadElection(_OneByOne):
 class TreeBuilder(_OneByOne):
     """A protocol that gives every node of one network its parent."""
 
-    requires: ClassVar[Mapping[str, Any]] = {"action": "tree"}
+    requires: ClassVar[Mapping[str, Any]] = {"action": "tree", "detectors": ()}
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         """Parents as indices into `nodes`, with -1 for the sink, and the heads as for `elect`."""

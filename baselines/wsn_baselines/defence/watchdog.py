@@ -6,17 +6,17 @@ from wsn_baselines.defence.defence import Defence
 from wsn_gym.compiling import Array
 
 _CLUSTER_LADDERS = {
+    "least_handed": (8, 16, 32, 64, 128),
     "least_forwarding": (0.3, 0.45, 0.6, 0.7, 0.8),
-    "least_handed": (4, 8, 16, 32, 64),
     "most_adverts": (1.5, 3, 6),
     "most_repeats": (0.5, 2.5, 6.5),
 }
 _ROUTING_LADDERS = {
+    "least_handed": (15, 60, 240, 960),
     "least_forwarding": (0.3, 0.45, 0.6, 0.7),
-    "least_handed": (15, 60, 240),
     "most_request_rate": (0.25, 1, 4),
     "most_version_raises": (1.5, 3.5, 7.5),
-    "most_rank_lead": (6, 10, 16, 24),
+    "most_metres_per_rank": (14, 17, 20, 24, 30),
 }
 
 
@@ -33,7 +33,7 @@ class Watchdog(Defence):
     most_repeats: float | None = None
     most_request_rate: float | None = None
     most_version_raises: float | None = None
-    most_rank_lead: float | None = None
+    most_metres_per_rank: float | None = None
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
@@ -51,8 +51,9 @@ class Watchdog(Defence):
             signs = {
                 "request_rate": self.most_request_rate,
                 "total_version_raises": self.most_version_raises,
-                "rank_lead": self.most_rank_lead,
             }
+            rank = seen["claimed_rank"]  # a low rank far from the sink is a lie
+            guilty |= (rank > 0) & (seen["sink_distance_m"] > self.most_metres_per_rank * rank)
         for name, most in signs.items():
             guilty |= seen[name] > most
         return guilty

@@ -15,4 +15,8 @@ class Aodv(FixedMetric):
     """
 
     batched = True
-    requires: ClassVar[Mapping[str, Any]] = {"action": "weights", "signalling": "on_demand"}
+    requires: ClassVar[Mapping[str, Any]] = {
+        "action": "weights",
+        "signalling": "on_demand",
+        "detectors": (),
+    }

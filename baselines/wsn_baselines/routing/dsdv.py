@@ -15,4 +15,8 @@ class Dsdv(FixedMetric):
     """
 
     batched = True
-    requires: ClassVar[Mapping[str, Any]] = {"action": "weights", "signalling": "periodic"}
+    requires: ClassVar[Mapping[str, Any]] = {
+        "action": "weights",
+        "signalling": "periodic",
+        "detectors": (),
+    }

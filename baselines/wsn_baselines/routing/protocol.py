@@ -22,13 +22,21 @@ def handicap(margin_db: Any) -> Any:
 
 class RoutingProtocol(Policy):
     envs = ("WSNRouting-v0",)
-    requires: ClassVar[Mapping[str, Any]] = {"action": "costs", "signalling": "trickle"}
+    requires: ClassVar[Mapping[str, Any]] = {
+        "action": "costs",
+        "signalling": "trickle",
+        "detectors": (),
+    }
 
 
 class FixedMetric(RoutingProtocol):
     """A protocol that is a link metric. Its margin against weak links is tuned, unless given."""
 
-    requires: ClassVar[Mapping[str, Any]] = {"action": "weights", "signalling": "trickle"}
+    requires: ClassVar[Mapping[str, Any]] = {
+        "action": "weights",
+        "signalling": "trickle",
+        "detectors": (),
+    }
     ETX_AND_HOP: ClassVar[tuple[float, float]] = (-1, 0)  # as actions: hops count, and ETX does not
     margin_db: MarginDb | None = None
 

@@ -14,7 +14,11 @@ N_ENTRIES = 10
 class TableProtocol(RoutingProtocol):
     """Its kernels read the observation's rows in place, which is quicker than `columns`."""
 
-    requires: ClassVar[Mapping[str, Any]] = {"action": "next_hop", "signalling": "trickle"}
+    requires: ClassVar[Mapping[str, Any]] = {
+        "action": "next_hop",
+        "signalling": "trickle",
+        "detectors": (),
+    }
 
     def layout(self, *names: str) -> Array:
         """(names, 3): each column's index, scale and offset, for `read`."""

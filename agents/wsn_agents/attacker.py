@@ -1,0 +1,33 @@
+"""The attacker's side of an attack environment, against a fixed defence."""
+
+from typing import Any
+
+import gymnasium
+
+import wsn_gym
+from wsn_gym.core.rows import Array
+
+
+class AttackerEnv(gymnasium.Env[Array, Array]):
+    """The `attacker` agent of `parallel_env(..., adversary=True)`, for any single-agent learner."""
+
+    def __init__(self, env_id: str, defence: Any = "watchdog", **options: Any) -> None:
+        options = {**wsn_gym.policy_needs(defence, env_id), **options}
+        self.network = wsn_gym.parallel_env(env_id, adversary=True, **options)
+        self.observation_space = self.network.observation_space("attacker")
+        self.action_space = self.network.action_space("attacker")
+        self._defence = wsn_gym.make_policy(defence, self.network, 0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None:
+            self._defence.reseed(seed)
+        return self.network.reset(seed)[0]["attacker"], {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        others = self.network.split(self._defence.predict(self.network.state())[0])
+        results = self.network.step(others | {"attacker": action})
+        obs, reward, terminated, truncated, info = (part["attacker"] for part in results)
+        return obs, reward, terminated, truncated, info

@@ -1,0 +1,164 @@
+"""Q-learning clustering, and the whole of DBN-RL-MRFO."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from wsn_agents.belief.hops import Chooser, Hops, choose
+from wsn_agents.folder import load_network
+from wsn_agents.shipped import shipped_folder
+from wsn_baselines.clustering.geometry import best_of_each, nearest_of, under_leaders
+from wsn_baselines.clustering.kmeans import kmeans
+from wsn_baselines.clustering.mrfo import HeadSearch
+from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
+from wsn_gym import InputError
+from wsn_gym.compiling import Array
+
+_RATE, _DISCOUNT, _EXPLORATION, _N_ACTIONS, _FIRST_SWEEPS = 0.1, 0.9, 0.1, 3, 20
+_N_CANDIDATES = 8
+_LOG_COST_RANGE = 7.0  # link costs from one reception to a thousand
+
+
+class QClustering(TreeBuilder):
+    """Each node learns which of the three nearest centres to join (Kadumbadi et al. 2025).
+
+    Its state is its cluster, and its reward that cluster's mean battery share less the distance
+    over the field's side. Centres start at random nodes and move to their members' mean. The
+    paper gives no such process: this is our reading. The richest member leads.
+    """
+
+    tags = ("learned",)
+    p: HeadShare | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        self.p = self.p or self.tune_share("p", 2)
+        self._n_living = 0
+
+    def act(self, obs: Array) -> Array:
+        if len(obs) > 1:
+            raise InputError(f"{type(self).__name__} learns one network. Make one for each.")
+        return super().act(obs)
+
+    def group(self, nodes: Nodes) -> Array:
+        """Learning starts again with each episode, and after a death."""
+        xy_m, n = np.column_stack([nodes.x_m, nodes.y_m]), len(nodes.x_m)
+        fresh = nodes.round == 0 or n != self._n_living
+        if fresh:
+            count, kept = nodes.how_many(self.p), getattr(self, "_centres_m", xy_m)
+            self._centres_m = (
+                kept[:count]
+                if nodes.round and len(kept) >= count
+                else self.rng.permutation(xy_m)[:count]
+            )
+            width = min(_N_ACTIONS, count)
+            self._q, self._state, self._n_living = np.zeros((n, width, width)), np.zeros(n, int), n
+        for _ in range(_FIRST_SWEEPS if nodes.round == 0 else 1):
+            labels = self._sweep(xy_m, nodes.energy_j / nodes.initial_energy_j)
+        return labels
+
+    def _sweep(self, xy_m: Array, charge: Array) -> Array:
+        """Every node tries one move and learns from it. Returns where each is now best off."""
+        from scipy.spatial import KDTree
+
+        (n, width, _), count, every = self._q.shape, len(self._centres_m), np.arange(len(xy_m))
+        apart_m, near = KDTree(self._centres_m).query(xy_m, range(1, width + 1))
+        values = self._q[every, self._state]
+        action = np.where(
+            self.rng.random(n) < _EXPLORATION, self.rng.integers(width, size=n), values.argmax(1)
+        )
+        labels = near[every, action]
+        sizes = np.bincount(labels, minlength=count)
+        reward = (np.bincount(labels, charge, count) / sizes.clip(1))[labels] - apart_m[
+            every, action
+        ] / self.config.field_m
+        # Values are measured from the nearest centre's worth, or the first move tried would win for ever.
+        reward -= (np.bincount(labels, charge, count) / sizes.clip(1))[near[:, 0]] - apart_m[
+            :, 0
+        ] / self.config.field_m
+        target = reward + _DISCOUNT * self._q[every, action].max(1)
+        self._q[every, self._state, action] += _RATE * (target - values[every, action])
+        self._state = action
+        for axis in range(2):
+            np.divide(
+                np.bincount(labels, xy_m[:, axis], count),
+                sizes,
+                self._centres_m[:, axis],
+                where=sizes > 0,
+            )
+        return near[every, self._q[every, action].argmax(1)]
+
+    def build(self, nodes: Nodes) -> tuple[Array, Array]:
+        return under_leaders(best_of_each(self.group(nodes), nodes.energy_j))
+
+
+class DbnRlMrfo(QClustering):
+    """Q-learned clusters, MRFO heads and a deep belief network that routes between them.
+
+    After Kadumbadi et al. (2025). Members join the nearest head. `clusters="kmeans"`,
+    `heads="richest"` and `router="direct"` each take one part out.
+    """
+
+    tags = ("learned", "centralised")
+    clusters: Literal["q", "kmeans"] = "q"
+    heads: Literal["mrfo", "richest"] = "mrfo"
+    router: Literal["dbn", "direct"] = "dbn"
+    energy_weight: Annotated[float, Field(gt=0, le=1)] = 0.95
+    path: str = ""
+    network: Any = None
+    chooser: Chooser | None = None
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        if self.network is None:
+            self.path = self.path or str(shipped_folder(self.env_id, "dbn"))
+            self.network = load_network(Path(self.path), None, None)
+
+    def build(self, nodes: Nodes) -> tuple[Array, Array]:
+        x_m, y_m = nodes.x_m, nodes.y_m
+        labels = (
+            self.group(nodes)
+            if self.clusters == "q"
+            else kmeans(x_m, y_m, nodes.how_many(self.p))[0]
+        )
+        if self.heads == "mrfo":
+            heads = HeadSearch(nodes, labels, self.energy_weight).best_heads(20, 30)
+        else:
+            heads = np.unique(best_of_each(labels, nodes.energy_j))
+        leader = heads[nearest_of(x_m, y_m, x_m[heads], y_m[heads])]
+        leader[heads] = heads
+        parent, head = under_leaders(leader)
+        if self.router == "dbn":
+            hops = self._hops(nodes, heads, np.bincount(leader)[heads])
+            self.senders, picked = heads, choose(self.network, hops, self.chooser)
+            parent[heads] = np.append(heads, -1)[hops.target[np.arange(len(heads)), picked]]
+        return parent, head
+
+    def _hops(self, nodes: Nodes, heads: Array, sizes: Array) -> Hops:
+        """The sink, and the nearest heads that are nearer to it; so no path loops."""
+        radio, n, sink_m = self.config.radio, len(heads), nodes.sink_m[heads]
+        x_m, y_m, energy_j = nodes.x_m[heads], nodes.y_m[heads], nodes.energy_j[heads] + 1e-12
+        apart_m = np.hypot(x_m[:, None] - x_m, y_m[:, None] - y_m)
+        apart_m[sink_m[:, None] <= sink_m] = np.inf
+        near = apart_m.argsort(axis=1)[:, :_N_CANDIDATES]
+        link_m = np.column_stack([sink_m, np.take_along_axis(apart_m, near, axis=1)])
+        target, allowed = np.column_stack([np.full(n, n), near]), np.isfinite(link_m)
+        link_j, richness = (
+            radio.tx_j(np.where(allowed, link_m, 0)),
+            np.append(energy_j / energy_j.mean(), 1e9)[target],
+        )
+        onward_j, degree = (
+            np.append(radio.tx_j(sink_m), radio.rx_j)[target],
+            np.append(sizes / sizes.mean(), 0)[target],
+        )
+        inputs = [
+            richness / (1 + richness),
+            np.log(onward_j / radio.rx_j) / _LOG_COST_RANGE,
+            degree / (1 + degree),
+            np.log(link_j / radio.rx_j) / _LOG_COST_RANGE,
+        ]
+        return Hops(
+            np.stack(inputs, axis=-1), allowed, target, link_j / radio.rx_j + 1 / richness**2
+        )

@@ -1,0 +1,55 @@
+"""Rerouting and power control on predicted loss."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+import wsn_gym
+from wsn_baselines.routing.protocol import N_TUNING_SEEDS, MarginDb, RoutingProtocol, handicap
+from wsn_gym.compiling import Array
+
+_LEVELS_DBM = np.array([-25.0, -15, -10, -7, -5, -3, -1, 0])
+_RAISE_AT, _LOWER_AT = 0.5, 0.05
+Weight = Annotated[float, Field(ge=0)]
+
+
+class PredictiveRouter(RoutingProtocol):
+    """RPL that steers around nodes predicted to lose packets (Shwetha et al. 2025).
+
+    Links into a node need `margin_db`, plus `loss_db` times -ln(1 - p), plus `noise_gain` times
+    its noise. Power rises a level when p reaches 0.5, and sinks back to `floor_dbm` when p is
+    small. The paper gives no rule; `noise_gain=0` leaves the detector alone in charge.
+    """
+
+    tags = ("learned",)
+    margin_db: MarginDb = 4.5
+    noise_gain: Weight = 0.6
+    loss_db: Weight | None = None
+    floor_dbm: Annotated[float, Field(ge=-25, le=0)] = 0.0
+    detector: Any = "loss"
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        self._column = f"{wsn_gym.load_detector(self.detector).name}:lost"
+        if self.loss_db is None:
+            self.loss_db = self.tune("loss_db", (1.0, 3.0, 9.0), 3, N_TUNING_SEEDS)
+
+    @classmethod
+    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
+        return {**cls.requires, "detectors": (params.get("detector", cls.detector),)}
+
+    def act(self, obs: Array) -> Array:
+        seen = self.columns(obs)
+        lost = seen[self._column].clip(0, 0.999)
+        margin_db = (
+            self.margin_db + self.noise_gain * seen["noise_db"] - self.loss_db * np.log1p(-lost)
+        )
+        level = (
+            np.searchsorted(_LEVELS_DBM, seen["power_dbm"] - 0.1)
+            + (lost >= _RAISE_AT)
+            - (lost < _LOWER_AT)
+        )
+        power_dbm = np.maximum(_LEVELS_DBM.take(level, mode="clip"), self.floor_dbm)
+        return np.stack([np.minimum(handicap(margin_db), 1), power_dbm / 25], axis=-1)

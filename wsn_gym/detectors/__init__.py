@@ -1,0 +1,1 @@
+"""Supervised models whose predictions become columns of the observation."""

@@ -1,0 +1,125 @@
+"""A trained detector, and its folder: JSON, with safetensors or skops. Never a pickle."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from wsn_gym.core.errors import InputError
+from wsn_gym.core.rows import Array
+from wsn_gym.detectors.loading import DESCRIPTION
+from wsn_gym.detectors.models import NETWORKS, build_network
+from wsn_gym.detectors.scaling import Scaler
+
+FORMAT_VERSION = 1
+_WEIGHTS, _ESTIMATOR = "weights.safetensors", "estimator.skops"
+_CHUNK = 2048
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"The device {name!r} cannot be used: {error}") from None
+
+
+@dataclass
+class TrainedDetector:
+    """A classifier gives probabilities. A forecaster learns the fall in its `target` input."""
+
+    name: str
+    model: str
+    size: str
+    inputs: list[str]
+    window: int
+    outputs: list[str]
+    scaler: Scaler
+    categories: dict[str, list[str]] = field(default_factory=dict)  # a text input's values, by code
+    target: str = ""
+    target_unit: float = 1.0
+    notes: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    def __post_init__(self) -> None:
+        self.scaler = Scaler(*self.scaler)
+        self.fitted: Any = None
+        if self.model in NETWORKS:
+            with torch.random.fork_rng([]):  # leave the caller's random numbers as they were
+                torch.manual_seed(self.notes.get("seed", 0))
+                self.fitted = build_network(
+                    self.model, self.size, len(self.inputs), self.window, len(self.outputs)
+                )
+
+    def predict(self, windows: Array) -> Array:
+        flat = windows.reshape(-1, self.window, len(self.inputs))
+        parts = [
+            self._predict(self.scaler.apply(flat[k : k + _CHUNK]))
+            for k in range(0, len(flat), _CHUNK)
+        ]
+        found = np.concatenate(parts)
+        if self.target:
+            found = flat[:, -1, [self.inputs.index(self.target)]] - self.target_unit * found.astype(
+                float
+            ).clip(0)
+        return found.reshape(*windows.shape[:-2], -1)
+
+    def _predict(self, scaled: Array) -> Array:
+        if self.model not in NETWORKS:
+            rows = scaled.reshape(len(scaled), -1)
+            if self.target:
+                return self.fitted.predict(rows)[:, None]
+            chances = np.zeros((len(rows), len(self.outputs)))
+            chances[:, self.fitted.classes_] = self.fitted.predict_proba(rows)
+            return chances
+        with torch.inference_mode():
+            raw = self.fitted(torch.from_numpy(scaled).to(self.device))
+            return (raw if self.target else raw.softmax(-1)).cpu().numpy()
+
+    def place(self, device: str) -> "TrainedDetector":
+        self.device = pick_device(device)
+        if self.model in NETWORKS:
+            self.fitted.to(self.device).eval()
+        return self
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.model in NETWORKS:
+            save_file(
+                {k: v.cpu().contiguous() for k, v in self.fitted.state_dict().items()},
+                folder / _WEIGHTS,
+            )
+        else:
+            import skops.io
+
+            skops.io.dump(self.fitted, folder / _ESTIMATOR, compression=8)
+        description = {"format_version": FORMAT_VERSION, **asdict(self)}
+        (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "TrainedDetector":
+        try:
+            description = json.loads((folder / DESCRIPTION).read_bytes())
+            if description.pop("format_version") > FORMAT_VERSION:
+                raise InputError("its format needs a newer wsn-gym")
+            detector = cls(**description)
+            if detector.model in NETWORKS:
+                detector.fitted.load_state_dict(load_file(folder / _WEIGHTS))
+            else:
+                detector.fitted = _load_estimator(folder / _ESTIMATOR)
+        except (ValueError, KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
+            raise InputError(f"The detector in {folder} cannot be loaded: {error}") from None
+        return detector.place("auto")
+
+
+def _load_estimator(path: Path) -> Any:
+    import skops.io
+
+    from wsn_gym.detectors.estimators import TRUSTED_TYPES
+
+    return skops.io.load(path, TRUSTED_TYPES)

@@ -1,0 +1,91 @@
+"""Running detectors on a batch: their windows of telemetry, and their columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.core.errors import InputError
+from wsn_gym.core.network import Network
+from wsn_gym.core.rows import Array
+from wsn_gym.core.task import Feature, Task
+from wsn_gym.detectors.loading import load_detector
+from wsn_gym.envs.hooks import LARGEST
+
+
+class Telemetry:
+    """Named per-node values in physical units: built-in columns, and a task's few extras."""
+
+    def __init__(
+        self, task: Task, features: Sequence[Feature], names: Sequence[str], reader: str
+    ) -> None:
+        known = {feature.name: (k, feature) for k, feature in enumerate(features)}
+        if absent := [name for name in names if name not in known and name not in task.telemetry]:
+            raise InputError(f"{reader} reads {', '.join(absent)}, which {task.id} does not have.")
+        self._extras = [(k, name) for k, name in enumerate(names) if name not in known]
+        chosen = [known.get(name, known["alive"]) for name in names]
+        self._columns = [k for k, _ in chosen]
+        units = np.array([(f.scale, f.offset, f.saturates) for _, f in chosen], np.float32)
+        self._scale, self._offset, self._saturates = units.reshape(-1, 3).T
+
+    def read(self, task: Task, state: Network, rows: Array) -> Array:
+        """(n_envs, N, names) from (n_envs, N, features) of the observation."""
+        seen = rows[..., self._columns]
+        values = seen / np.maximum(1 - seen * self._saturates, 1e-7) * self._scale + self._offset
+        for k, name in self._extras:
+            values[..., k] = task.telemetry[name].read(state)
+        return values
+
+
+class Detection:
+    """One detector. A window is cleared to zeros when its network starts an episode."""
+
+    def __init__(
+        self, task: Task, built_in: Sequence[Feature], spec: Any, shape: tuple[int, int]
+    ) -> None:
+        self._detector = detector = load_detector(spec)
+        self._telemetry = Telemetry(
+            task, built_in, detector.inputs, f"The detector {detector.name!r}"
+        )
+        self.windows = np.zeros((*shape, detector.window, len(detector.inputs)), np.float32)
+        scales = {f.name: f.scale for f in built_in if f.name == "energy_j"}
+        limits = (
+            {"low": 0.0, "high": 1.0}
+            if hasattr(detector, "scaler")
+            else {"low": -LARGEST, "high": LARGEST}
+        )
+        self.features = [
+            Feature(
+                f"{detector.name}:{name}",
+                f"predicted by {detector.name}",
+                scales.get(name, 1.0),
+                **limits,
+            )  # type: ignore[arg-type]
+            for name in detector.outputs
+        ]
+        self._per_unit = np.array([1 / feature.scale for feature in self.features])
+
+    def advance(self, task: Task, state: Network, rows: Array, moved: Array) -> Array:
+        """The columns, (n_envs, N, outputs), of the networks that `moved`; 0 for the others.
+
+        `windows` is replaced and never changed, so that a failed step can be undone.
+        """
+        latest = self._telemetry.read(task, state, rows)[:, :, None]
+        windows = np.concatenate([self.windows[:, :, 1:], latest], axis=2)
+        windows[state.records["step"] == 0, :, :-1] = 0.0
+        windows[~moved] = self.windows[~moved]
+        columns = np.zeros((*rows.shape[:2], len(self.features)))
+        if moved.any():
+            given = windows[moved]
+            found, name = np.asarray(self._detector.predict(given), float), self._detector.name
+            if found.shape != (wanted := (len(given), *columns.shape[1:])):
+                raise InputError(
+                    f"The detector {name!r} returned shape {found.shape}, not {wanted}."
+                )
+            if not (np.abs(found) <= LARGEST).all():
+                raise InputError(f"The detector {name!r} returned NaN or an infinite value.")
+            columns[moved] = (found * self._per_unit).clip(
+                self.features[0].low, self.features[0].high
+            )
+        self.windows = windows
+        return columns
