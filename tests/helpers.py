@@ -54,3 +54,22 @@ SHORT_LIVED = {
     CLUSTER_ATTACK: _BRIEF_CLUSTER | _SOON,
     ROUTING_ATTACK: _BRIEF_ROUTING | _SOON,
 }
+
+
+def write_trace(path, links, n_nodes):
+    """A k7 trace of steady links, {(src, dst): (rssi_dbm, pdr)}, in which node 0 is the sink."""
+    rows = [
+        f"2020-01-01 00:00:00,{a},{b},11,{dbm},{pdr},100" for (a, b), (dbm, pdr) in links.items()
+    ]
+    header = [f'{{"node_count": {n_nodes}}}', "datetime,src,dst,channel,mean_rssi,pdr,tx_count"]
+    path.write_text("\n".join(header + rows) + "\n")
+    return str(path)
+
+
+def run_constant(env_id, value=0.0, seed=0, **options):
+    """The metrics of an episode under one action."""
+    env, _ = started(env_id, seed, **options)
+    action = np.full(env.action_space.shape, value, np.float32)
+    while not (info := env.step(action)[4]):
+        pass
+    return info["metrics"]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wsn_gym.benchmark.evaluation import evaluate
     from wsn_gym.benchmark.policy import Policy
     from wsn_gym.benchmark.registry import make_policy, policy_needs
+    from wsn_gym.benchmark.tuning import TUNED, Search
     from wsn_gym.core.errors import InputError
     from wsn_gym.detectors.loading import load_detector
     from wsn_gym.envs.parallel import parallel_env
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "TUNED",
     "InputError",
     "Policy",
+    "Search",
     "evaluate",
     "lifetime_bound",
     "load_detector",
@@ -32,6 +35,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "TUNED": "benchmark.tuning",
+    "Search": "benchmark.tuning",
     "InputError": "core.errors",
     "Policy": "benchmark.policy",
     "evaluate": "benchmark.evaluation",

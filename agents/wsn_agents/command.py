@@ -1,12 +1,13 @@
 """`wsn-gym train`."""
 
+import os
 from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from wsn_gym.cli.options import Env, Jobs, Scheduler, Sets, progress_bar
+from wsn_gym.cli.options import Env, Jobs, Scheduler, Sets, late_progress, progress_bar
 
 
 def train(
@@ -27,8 +28,6 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Train an agent. The same command goes on after an interruption."""
-    import os
-
     from wsn_gym.benchmark.workers import in_folder, one_thread_each, open_executor
 
     one_thread_each()  # these networks are too small to gain from more
@@ -46,18 +45,8 @@ def train(
         RunFolder(folder, recipe).check()
     best: dict[Path, Any] = {}
     if seeds == 1 and not scheduler:
-        bar = progress_bar()
-        task = bar.add_task("")
-
-        def report(done: int, total: int, text: str) -> None:
-            bar.start()
-            bar.update(task, completed=done, total=total, description=text)
-
-        try:
+        with late_progress() as report:
             best[out] = training.train(runs[out], out, report)
-        finally:
-            if bar.live.is_started:
-                bar.stop()
     else:
         with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
             futures = {
@@ -67,7 +56,5 @@ def train(
             for future in bar.track(as_completed(futures), len(futures), description="Runs"):
                 best[futures[future]] = future.result()
     for folder in runs:
-        point = best[folder]
-        print(
-            f"{folder}: validation score {point['validation_score']:.4g} after {point['steps']:,} steps"
-        )
+        score, steps = best[folder]["validation_score"], best[folder]["steps"]
+        print(f"{folder}: validation score {score:.4g} after {steps:,} steps")

@@ -23,13 +23,14 @@ STARTING_LOGITS = {"quarantine": 6.0, "power_level": 4.0}  # of the first choice
 
 
 class NodePolicy(ActorCriticPolicy):
-    """For PPO, A2C and MaskablePPO, on any wsn-gym environment and action mode, at any number of nodes.
+    """For PPO, A2C and MaskablePPO, in any environment and action mode, at any number of nodes.
 
     `policy_kwargs` may set `width` and `depth` of the shared network; `hops`, its rounds of
     messages between neighbours; `squash_mean`, a tanh on the action's mean; and `log_std_init`.
     """
 
     observation_space: NodeBox
+    start: Tensor
 
     def __init__(
         self,
@@ -64,7 +65,7 @@ class NodePolicy(ActorCriticPolicy):
         )
         self.heads = nn.ModuleList(self._make_heads())
         for head in self.heads:
-            last = getattr(head, "out", head)
+            last: Any = getattr(head, "out", head)
             nn.init.orthogonal_(last.weight, 0.01)
             nn.init.zeros_(last.bias)
         if isinstance(self.action_space, Box):
@@ -74,7 +75,7 @@ class NodePolicy(ActorCriticPolicy):
         else:
             for name, head in zip(space.action_names, self.heads, strict=True):
                 if name in STARTING_LOGITS:
-                    head.bias.data[0] = STARTING_LOGITS[name]
+                    head.get_parameter("bias").data[0] = STARTING_LOGITS[name]
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -151,7 +152,7 @@ class NodePolicy(ActorCriticPolicy):
         obs, n_features = np.asarray(observation), len(self.observation_space.feature_names)
         if obs.ndim not in (1, 2) or obs.shape[-1] % n_features:
             raise InputError(
-                f"The observation has shape {obs.shape}, which is not rows of {n_features} features."
+                f"The observation's shape {obs.shape} is not rows of {n_features} features."
             )
         with torch.inference_mode():
             batch = torch.tensor(obs.reshape(-1, obs.shape[-1]), device=self.device)

@@ -32,8 +32,8 @@ class Pretrainer:
         closed_form = config.action == "heads" and config.n_nodes <= MAX_NODES
         if not (policy.squash_mean and (settings["teacher"] or closed_form)):
             raise InputError(
-                f"Pre-training needs policy.squash_mean=true, and a teacher or else action=heads with "
-                f"at most {MAX_NODES} nodes. Turn it off with --hp pretrain.updates=0."
+                "Pre-training needs policy.squash_mean=true, and a teacher or else action=heads "
+                f"with at most {MAX_NODES} nodes. Turn it off with --hp pretrain.updates=0."
             )
         self._batches = [
             gym.make_vec(recipe.env_id, settings["n_envs"], **_mix(recipe, dict(changes)))
@@ -93,7 +93,7 @@ class Pretrainer:
             )
             weights = 1 + (settings["miss_weight"] - 1) * guilty
             loss = loss + 3 * torch.nn.functional.binary_cross_entropy(barring, guilty, weights)
-            free, width = (barring < 0.5).float(), by_node.shape[-1]  # type: ignore[assignment]
+            free, width = (barring < 0.5).float(), by_node.shape[-1]
             taught[:, n_shared + width - 1 :: width] = False
         if self._teachers:
             wanted = actions.new_tensor(self._teachers[k].predict(self._seen[k])[0])

@@ -11,6 +11,7 @@ from wsn_gym.benchmark.specs import parse_assignments
 from wsn_gym.core.errors import unknown
 from wsn_gym.core.files import read_toml
 from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.validation import whole_number
 
 FOLDER = Path(__file__).parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
@@ -70,6 +71,8 @@ def make_recipe(
         for table in reversed(tables):
             change = {table: change}
         _change(hyper, change)
+    for name in ("validations", "validation_seeds"):
+        whole_number(name, hyper[name], 1)
     fitting = [mode for mode in hyper["action_modes"] if mode in task.actions]
     if (action := recipe.config().action) not in fitting:
         raise InputError(

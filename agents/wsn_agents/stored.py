@@ -2,9 +2,11 @@
 
 import functools
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from wsn_agents.folder import load_network, read_description
 from wsn_gym import InputError, Policy
@@ -17,7 +19,7 @@ from wsn_gym.envs.spaces import NodeBox
 class StoredAgent(Policy):
     """The agent in a policy folder. It reads the columns it was trained on, by name."""
 
-    tags: Any = ("learned",)
+    tags: ClassVar[Sequence[str]] = ("learned",)
     path: str = ""
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
@@ -26,16 +28,14 @@ class StoredAgent(Policy):
         self.path, description = str(path), self.describe(path)
         names = tuple(description["feature_names"])
         if absent := [name for name in names if name not in self.feature_names]:
-            raise InputError(
-                f"{path} was trained with the features {absent}: pass features= or detectors=."
-            )
+            raise InputError(f"{path} needs the columns {absent}: pass features= or detectors=.")
         self._picked = (
             None if names == self.feature_names else [*map(self.feature_names.index, names)]
         )
         any_size = "wsn_agents." in f"{description['class']}{description['kwargs']}"
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
-                f"{path} runs only at n_nodes={description['n_nodes']}. A NodePolicy runs at any size."
+                f"{path} runs only at n_nodes={description['n_nodes']}, not being a NodePolicy."
             )
         features = {feature.name: feature for feature in engine_of(env).features}
         mode, n_nodes = (
@@ -76,6 +76,15 @@ class StoredAgent(Policy):
         if self._picked:
             obs = obs.reshape(len(obs), -1, len(self.feature_names))[..., self._picked]
         return self._network.predict(obs.reshape(len(obs), -1), deterministic=True)[0]
+
+    def act_alone(self, row: Array) -> Array:
+        """One node's action from its own row, as an agent of `parallel_env` sees it."""
+        if getattr(self._network, "hops", 1) or self._network.observation_space.n_shared_actions:
+            raise InputError(f"{self.path} acts on the whole network, not on one node's row.")
+        own = np.asarray(row)[self._picked or slice(None)]
+        names = self._network.observation_space.action_names
+        action = self._network.predict(own, deterministic=True)[0]
+        return action[: len(names) - (names[-1] == "quarantine")]  # that is the sink's
 
 
 class ZippedAgent(StoredAgent):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wsn_gym
 from helpers import TWO_SLOPE, heads, plan, spent_j, started, tree
 from naive_clustering import NaiveNetwork
 from wsn_gym.clustering.config import ClusterConfig
@@ -170,8 +171,6 @@ def test_rewards():
 
 
 def test_features_equal_their_definitions():
-    import wsn_gym
-
     env, obs = started(scenario="three-tier")
     for _ in range(20):
         obs = env.step(np.full(100, -0.6))[0]

@@ -47,8 +47,9 @@ def test_kernels_give_the_same_episode_as_plain_python():
 import gymnasium as gym, numpy as np, wsn_gym
 np.seterr(over="ignore")
 for action in "heads", "tree", "weights", "discrete":
-    env = gym.make("WSNCluster-v0", n_nodes=140, action=action, control_bits=100, speed_m_per_step=2,
-                   initial_energy_j=0.01, end="last_death", harvest_j_per_step=1e-4)
+    env = gym.make("WSNCluster-v0", n_nodes=140, action=action, control_bits=100,
+                   speed_m_per_step=2, initial_energy_j=0.01, end="last_death",
+                   harvest_j_per_step=1e-4)
     env.reset(seed=1), env.action_space.seed(1)
     for _ in range(2):
         obs = env.step(env.action_space.sample())[0]

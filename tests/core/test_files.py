@@ -74,7 +74,8 @@ def test_real_deployments_load_and_run(public_data, name, n_nodes, first):
 
 def test_a_scenario_file_lies_between_its_base_and_the_options(tmp_path):
     (tmp_path / "Site.csv").write_text(SAVED_AS[0])
-    text = '\ufeffScenario = "Far-Sink"\r\n\r\nLAYOUT = "Site.csv"\r\npacket_bits = 8\r\ncontrol_bits = 1'
+    text = '\ufeffScenario = "Far-Sink"\r\n\r\nLAYOUT = "Site.csv"\r\n'
+    text += "packet_bits = 8\r\ncontrol_bits = 1"
     (path := tmp_path / "site.toml").write_bytes(text.encode())
     env, _ = started(scenario=path, control_bits=2)
     assert env.positions.tolist() == POINTS

@@ -146,7 +146,7 @@ def test_a_time_limit_truncates(env_id):
     batch = gym.make_vec(env_id, 2, max_episode_steps=3, n_nodes=20)
     batch.reset(seed=0)
     steps = [batch.step(batch.action_space.sample()) for _ in range(7)]
-    assert [step[3][0] for step in steps] == [False, False, True, False] + [False, False, True]
+    assert [step[3][0] for step in steps] == [0, 0, 1, 0, 0, 0, 1]
     assert not any(step[2].any() for step in steps)
 
 

@@ -36,7 +36,7 @@ TALLIES = COMMON_TALLIES | {
     "total_repeats": (4, "`repeats`, since the start"),
     "adverts_per_lead": (1, "`total_adverts` over `total_led`"),
 }
-TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))  # type: ignore[misc]
+TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))
 
 
 @replaces(stages.further_columns, Net)

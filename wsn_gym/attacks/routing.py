@@ -65,7 +65,7 @@ TALLIES = COMMON_TALLIES | {
     "total_version_raises": (4, "`version_raises`, since the start"),
     "request_rate": (1, "`total_requests` over the seconds played"),
 }
-TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))  # type: ignore[misc]
+TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))
 
 
 @kernel
@@ -82,7 +82,7 @@ def lowered(net: Net, value: float, floor: float) -> float:
 @replaces(stages.after_decoding, Net)
 def _open_attacks(net: Net, action: Array) -> None:
     """An attacker that is on ignores the action for its own node."""
-    per_node = net.action_mode == COSTS or net.action_mode == NEXT_HOP  # noqa: SIM109
+    per_node = net.action_mode == COSTS or net.action_mode == NEXT_HOP
     read_quarantine(net, action, 0 if per_node else _N_WEIGHTS)
     count_watchers(net)
     for tally in (TALLY.handed, TALLY.forwarded, TALLY.adverts, TALLY.requests):

@@ -17,7 +17,6 @@ from wsn_gym.core.topology import list_neighbours
 from wsn_gym.routing import observation
 from wsn_gym.routing import task as base
 from wsn_gym.routing.observation import COLUMN, N_TABLE
-from wsn_gym.routing.radio import POWER_DBM
 from wsn_gym.routing.state import NO_RANK, TABLE_SIZE
 
 
@@ -50,9 +49,7 @@ def observe(net: Net, obs: Array) -> None:
     for i in net.attackers:
         row = obs[i * width : (i + 1) * width]
         if net.active_kind[i] != HONEST:
-            row[COLUMN.power_dbm] = (
-                1.0 + POWER_DBM[net.told_level[i]] * net.per_unit[COLUMN.power_dbm]
-            )
+            row[COLUMN.power_dbm] = observation.shown_power(net.told_level[i])
         if lures(net, i) and net.rank[i] < NO_RANK:
             _claim_rank(net, i, row)
 

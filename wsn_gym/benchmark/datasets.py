@@ -94,7 +94,9 @@ def simulate_run(
         choices["attack"] = ("none", "mixed", "mixed", "mixed", *task.config.attacks)
     if fixed.keys() & {"layout", "links", "initial_energy_j"}:
         choices.pop("n_nodes", None)
-    options = {name: values[rng.integers(len(values))] for name, values in choices.items()} | fixed
+    options = {
+        name: values[int(rng.integers(len(values)))] for name, values in choices.items()
+    } | fixed
     entrant = Entrant.of(str(rng.choice(policies or mix.policies)))
     config = entrant.configure(
         task.id, task.config.from_options({**task.evaluation_options, **options})

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from wsn_gym.benchmark.columns import Columns
-from wsn_gym.benchmark.tuning import climb, trial
+from wsn_gym.benchmark.tuning import TUNED, Search, climb, trial
 from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.core.config import describe
 from wsn_gym.core.errors import InputError, unknown
@@ -38,13 +38,13 @@ class Policy:
     `detectors`, even an empty one, spares `evaluate` the running of any other."""
     envs: ClassVar[tuple[str, ...]] = ()
     """The environments it runs on. Empty means all."""
-    tags: ClassVar[tuple[str, ...]] = ()
+    tags: ClassVar[Sequence[str]] = ()
     """What tables say of it: `centralised`, `learned`, `style`, `oracle`."""
     batched: ClassVar[bool] = False
     """True promises no memory between calls and no randomness but `uniform` and `draw_keys`.
     `evaluate` then decides for many networks in one call; otherwise each gets its own policy."""
     tuning_options: ClassVar[Mapping[str, Any]] = {}
-    """Options under which `tune` tries parameters, in place of the environment's."""
+    """Options under which parameters are searched, in place of the environment's."""
 
     def __init_subclass__(cls) -> None:
         if "batched" not in vars(cls):  # a promise is not inherited: the subclass may add memory
@@ -64,6 +64,7 @@ class Policy:
         self.check_runs_on(self.env_id)
         self._check_environment(self.needs(self.env_id, self.params))
         self.reseed(secrets.randbits(63) if seed is None else whole_number("A seed", seed, 0))
+        self._tune()
 
     def act(self, obs: Array) -> Array:
         """Actions, a row for each network, from observations shaped (n_envs, N * features)."""
@@ -155,15 +156,19 @@ class Policy:
         """(n_envs, size) fresh draws on [0, 1), each row depending on its own seed alone."""
         return _uniform_rows(self.draw_keys(n_envs), size)
 
-    def tune(self, name: str, values: Sequence[Any], start: Any, n_seeds: int = 8) -> Any:
-        """The best of the ordered `values` for a parameter, on training seeds, for these options.
+    def searches(self) -> Mapping[str, Search]:
+        """How to search each parameter whose default is `TUNED`, on training seeds, in order."""
+        return {}
 
-        The search climbs from the value nearest `start`.
-        """
-        first = min(range(len(values)), key=lambda index: abs(values[index] - start))
-        best = climb(lambda k: self.trial(n_seeds, **{name: values[k]}), first, len(values))
-        self.params[name] = values[best]
-        return values[best]
+    def _tune(self) -> None:
+        unset = {name: s for name, s in self.searches().items() if getattr(self, name) is TUNED}
+        self.params |= {name: search.values[search.first] for name, search in unset.items()}
+        for name, search in unset.items():
+            tried = [
+                functools.partial(self.trial, search.n_seeds, **{name: v}) for v in search.values
+            ]
+            self.params[name] = search.values[climb(tried, search.first)]
+        vars(self).update(self.params)
 
     def trial(self, n_seeds: int, **params: Any) -> tuple[float, ...]:
         """How well this policy does on training seeds with `params`; more is better.
@@ -196,12 +201,12 @@ class Policy:
     @classmethod
     def check_params(cls, params: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters, validated against their annotations."""
-        checked = {}
+        checked: dict[str, Any] = {}
         for name, value in params.items():
             if name not in (known := cls.parameters()):
                 raise unknown(f"parameter of {cls.__name__},", name, known)
             try:
-                checked |= _validator(cls, name).validate_python({name: value})
+                checked |= _validator(typing.cast(Any, cls), name).validate_python({name: value})
             except ValidationError as error:
                 raise InputError(describe(error, "parameter")) from None
         return checked
@@ -235,7 +240,7 @@ def engine_of(env: Any) -> Engine:
 
 
 @functools.cache
-def _validator(cls: type, name: str) -> TypeAdapter[dict[str, Any]]:
+def _validator(cls: Any, name: str) -> TypeAdapter[dict[str, Any]]:
     hint = typing.get_type_hints(cls, include_extras=True).get(name, Any)
     config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
     return TypeAdapter(dict[str, hint], config=config)  # type: ignore[valid-type]

@@ -69,7 +69,7 @@ class Entrant:
         is_class = isinstance(spec, type)
         if not (issubclass(spec, Policy) if is_class else hasattr(spec, "predict")):
             raise InputError(
-                f"{spec!r:.60} is neither a subclass of wsn_gym.Policy nor an object with predict()."
+                f"{spec!r:.60} is neither a wsn_gym.Policy class nor an object with predict()."
             )
         if params and not is_class:
             raise InputError(f"{label} is already made, so it takes no parameters.")

@@ -92,7 +92,7 @@ def compare(episodes: pd.DataFrame, summary: pd.DataFrame, baseline: str | None)
     if baseline is not None and baseline not in summary.index:
         raise unknown("baseline", baseline, summary.index)
     baseline = baseline or next(iter(labels), None)
-    if baseline not in labels or len(labels) < 2:
+    if baseline is None or baseline not in labels or len(labels) < 2:
         return pd.DataFrame()
     base, rows = _scores(episodes, baseline), {}
     for label in (label for label in labels if label != baseline):

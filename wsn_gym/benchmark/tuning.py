@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from wsn_gym.benchmark.episodes import batches, play
 from wsn_gym.envs.engine import Engine
@@ -13,15 +13,30 @@ _REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fe
 _PATIENCE = 2
 _merits: dict[Any, tuple[float, ...]] = {}
 
+TUNED: Any = None
+"""The default of a parameter that is searched for, unless it is given."""
+
+
+class Search(NamedTuple):
+    """Ordered values to climb, from the one nearest `start`."""
+
+    values: Sequence[Any]
+    start: float
+    n_seeds: int = 8
+
+    @property
+    def first(self) -> int:
+        return min(range(len(self.values)), key=lambda k: abs(self.values[k] - self.start))
+
 
 def trial(
     cls: Any, env_id: str, config: Any, params: Mapping[str, Any], n_seeds: int
 ) -> tuple[float, ...]:
     """The mean of each tuning goal, as far as the first that tells policies apart."""
     task = load_task(env_id)
-    options = {**task.tuning_goals[0][1], **cls.tuning_options}
+    quickest = {**task.tuning_goals[0][1], **cls.tuning_options}
     config = config.replace(
-        **config.lacks(options),
+        **config.lacks(quickest),
         detectors=cls.needs(env_id, params).get("detectors", config.detectors),
     )
     key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
@@ -48,13 +63,13 @@ def trial(
     return _merits[key]
 
 
-def climb(merit: Callable[[int], Any], first: int, count: int) -> int:
+def climb(merits: Sequence[Callable[[], Any]], first: int) -> int:
     """Walk each way from `first`, until some steps in a row bring no gain."""
     best = first
     for direction in (-1, 1):
         index = first + direction
-        while 0 <= index < count and (index - best) * direction <= _PATIENCE:
-            if merit(index) > merit(best):
+        while 0 <= index < len(merits) and (index - best) * direction <= _PATIENCE:
+            if merits[index]() > merits[best]():
                 best = index
             index += direction
     return best

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from wsn_gym.cli.options import Env, Jobs, Policies, Scheduler, Sets, progress_bar
+from wsn_gym.cli.options import Env, Jobs, Policies, Scheduler, Sets, late_progress, progress_bar
 from wsn_gym.core.errors import InputError
 
 detector_app = Typer(
@@ -107,13 +107,8 @@ def train_detector(
         rows = Data.read(data, label)
     else:
         rows = Data.of(simulated(KINDS[name].env_id, _RUNS, 0, ([], [], _NODES), jobs), "simulated")
-    bar = progress_bar()
-    task = bar.add_task("Epochs", total=epochs)
-    try:
-        trained = train(plan, rows, lambda: (bar.start(), bar.advance(task))[1])
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    with late_progress() as report:
+        trained = train(plan, rows, lambda epoch: report(epoch, epochs, "Epochs"))
     words = ["DIR" if word == str(out) else word for word in sys.argv[1:]]
     trained.notes["command"] = shlex.join(["wsn-gym", *words])
     trained.save(out)

@@ -1,5 +1,7 @@
 """Options and progress bars that several commands share."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from rich.console import Console
@@ -29,3 +31,20 @@ def progress_bar(animated: bool = True) -> Progress:
     """On standard error, so that tables can be piped."""
     columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
     return Progress(*columns, console=Console(stderr=True), auto_refresh=animated)
+
+
+@contextmanager
+def late_progress() -> Iterator[Callable[[int, int, str], None]]:
+    """A function of (done, total, text). The bar appears at its first call, after any error."""
+    bar = progress_bar()
+    task = bar.add_task("")
+
+    def report(done: int, total: int, text: str) -> None:
+        bar.update(task, completed=done, total=total, description=text)
+        bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -28,7 +28,7 @@ _MEANINGS = {
     "local_price": "its price, against the least among its living neighbours",
 }
 N_FEATURES = len(_MEANINGS)
-COLUMN: Any = namedtuple("COLUMN", list(_MEANINGS))(*range(N_FEATURES))  # type: ignore[misc]
+COLUMN: Any = namedtuple("COLUMN", list(_MEANINGS))(*range(N_FEATURES))
 _TINY, _HUGE = 1e-300, 1e300
 
 

@@ -35,7 +35,7 @@ class ActionMode(NamedTuple):
             return Box(-1, 1, (n_shared + n_nodes * len(self.per_node),), np.float32)
         counts = [n_nodes + 1 if count == ANY_PLACE else count for count in self.choices]
         if not self.per_node:
-            return Discrete(*counts)
+            return Discrete(counts[0])
         return MultiDiscrete(counts[:n_shared] + counts[n_shared:] * n_nodes)
 
     def describe(self, index: int) -> str:

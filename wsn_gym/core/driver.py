@@ -57,7 +57,7 @@ def build_advance(
 
     advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files
     notice = f"wsn-gym: compiling {env_id}. Later runs load it from the cache."
-    return compiled(advance, allocates=False, notice=notice)
+    return compiled(advance, allocates=False, notice=notice, uses=(play, *state.__mro__[:-1]))
 
 
 @kernel

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,8 +17,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums and minima vectorise only if they may be reordered. Kernels never make a NaN.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "nnan"}}
-_PACKAGE = Path(__file__).parent.parent
-_KERNEL_FOLDERS = ("core", "clustering", "routing")
 
 
 def kernel(function: F) -> F:
@@ -45,25 +43,27 @@ def replaces(original: Any, state: type) -> Callable[[F], F]:
     return cast(Callable[[F], F], original.register(state))
 
 
-def compiled(function: F, *, allocates: bool = True, notice: str = "") -> F:
+def compiled(
+    function: F, *, allocates: bool = True, notice: str = "", uses: Sequence[Any] = ()
+) -> F:
     """Compile `function` on its first call from Python. It releases the GIL.
 
-    `notice` is printed when there is no cached machine code to load.
+    `notice` is printed when there is no cached machine code to load. The cache is keyed on the
+    sources in this folder, in the function's, and in that of each class or function in `uses`.
     """
     dispatcher: Any = numba.njit(nogil=True, _nrt=allocates, **_OPTIONS)(function)
     # With no writable folder Numba raises; each process then compiles for itself.
     with contextlib.suppress(RuntimeError):
-        dispatcher._cache = _SourceKeyedCache(function, notice)
+        dispatcher._cache = _SourceKeyedCache(function, notice, uses)
     return cast(F, dispatcher)
 
 
 class _SourceKeyedCache(FunctionCache):
     """Numba's cache watches one file. This one watches all that the function can call."""
 
-    def __init__(self, function: Callable[..., Any], notice: str) -> None:
+    def __init__(self, function: Callable[..., Any], notice: str, uses: Sequence[Any]) -> None:
         super().__init__(function)
-        folders = {Path(inspect.getfile(function)).parent}
-        folders.update(_PACKAGE / name for name in _KERNEL_FOLDERS)
+        folders = {Path(inspect.getfile(code)).parent for code in (kernel, function, *uses)}
         checked = "-checked" if getattr(numba.config, "BOUNDSCHECK", None) else ""
         self._notice = notice
         self._cache_file = IndexDataCacheFile(

@@ -123,7 +123,6 @@ def _aligned_zeros(n_rows: int, row_bytes: int) -> Array:
     return raw[start : start + n_rows * row_bytes].reshape(n_rows, row_bytes)
 
 
-@functools.lru_cache(maxsize=64)
 def _row_dtype(cls: type[Row], sizes: tuple[int, ...]) -> np.dtype[Any]:
     extents: dict[int | str, Any] = dict(zip(cls.size_names, sizes, strict=True))
     formats = [

@@ -42,7 +42,8 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
-_WATCHED = "watchers handed forwarded adverts total_handed total_forwarded total_adverts forwarding shortfall"
+_WATCHED = "watchers handed forwarded adverts total_handed total_forwarded total_adverts"
+_WATCHED += " forwarding shortfall"
 KINDS = {
     "energy": Kind(
         "WSNCluster-v0",
@@ -59,7 +60,8 @@ KINDS = {
     "loss": Kind(
         "WSNRouting-v0",
         _names(
-            "parent_snr_db parent_etx noise_db power_dbm queue hops delay_s attempts failed received sink_distance_m"
+            "parent_snr_db parent_etx noise_db power_dbm queue hops delay_s "
+            "attempts failed received sink_distance_m"
         ),
         "cnn-bilstm",
         "z-score",

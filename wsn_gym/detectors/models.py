@@ -123,7 +123,8 @@ class Tokens(nn.Module):
 
 
 def _dense(*sizes: int) -> list[nn.Module]:
-    return [m for a, b in pairwise(sizes) for m in (nn.Linear(a, b), nn.ReLU())][:-1]
+    layers: list[nn.Module] = [m for a, b in pairwise(sizes) for m in (nn.Linear(a, b), nn.ReLU())]
+    return layers[:-1]
 
 
 def _cnn_lstm(n_in: int, steps: int, n_out: int, paper: bool) -> list[nn.Module]:

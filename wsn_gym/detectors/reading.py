@@ -59,7 +59,9 @@ def _read_text(path: Path) -> pd.DataFrame:
     )
     rows = [[cell for cell in row if cell.strip()] for row in csv.reader(head, delimiter=separator)]
     width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
-    first = next(k for k, row in enumerate(rows) if len(row) >= width)  # past any title
+    first = next(
+        k for k, row in enumerate(rows) if len(row) >= min(width, max(width - 1, 2))
+    )  # past any title; an index column may have no name
     named = not any(re.fullmatch(r"[-+.,\d]+", cell.strip()) for cell in rows[first])
     options = {
         "skipinitialspace": True,

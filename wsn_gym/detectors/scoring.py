@@ -38,11 +38,8 @@ def score(detector: Detector, data: Data) -> Scores:
         parts, split_by = data.split(notes["seed"], not forecast)
         rows, part = parts["test"], f"the test part, split by {split_by}"
     values = data.values(detector.inputs, getattr(detector, "categories", {}))
-    classes = (
-        outputs
-        if forecast or len(outputs) > 1
-        else [*(set(data.classes()) - set(outputs)), *outputs][-2:]
-    )
+    alone = len(outputs) == 1 and not forecast  # it gives the chance that a row is not normal
+    classes = data.classes() if alone else outputs
     truth, began = data.targets(None if forecast else classes)[rows], time.perf_counter()
     chunks = np.array_split(rows, -(-len(rows) // _CHUNK))
     predicted = np.concatenate(
@@ -69,7 +66,8 @@ def score(detector: Detector, data: Data) -> Scores:
             None,
             inference_us,
         )
-    if len(outputs) == 1:  # the chance of its one class
+    if alone:
+        classes, truth = [classes[0], *outputs], truth.clip(max=1)
         predicted = np.column_stack([1 - predicted, predicted])
     always = np.eye(len(classes))[np.zeros(len(rows), int)]
     overall = {

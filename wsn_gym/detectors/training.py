@@ -44,7 +44,9 @@ class Plan:
             raise unknown("size", self.size, _SCHEDULES)
 
 
-def train(plan: Plan, data: Data, on_epoch: Callable[[], None] = lambda: None) -> TrainedDetector:
+def train(
+    plan: Plan, data: Data, on_epoch: Callable[[int], None] = lambda epoch: None
+) -> TrainedDetector:
     kind, began = find_kind(plan.name), time.perf_counter()
     rng, classes = np.random.default_rng(plan.seed), None if kind.target else data.classes()
     parts, split_by = data.split(plan.seed, bool(classes))
@@ -117,7 +119,7 @@ def _fit_network(
     batch: Callable[[Array], tuple[Array, Array]],
     parts: dict[str, Array],
     rng: np.random.Generator,
-    on_epoch: Callable[[], None],
+    on_epoch: Callable[[int], None],
 ) -> list[dict[str, float]]:
     """Keep the epoch with the least validation loss, and return the learning curve."""
     network, (size, rate, decay) = detector.fitted, _SCHEDULES[plan.size]
@@ -162,6 +164,6 @@ def _fit_network(
                 "seconds": time.perf_counter() - began,
             }
         )
-        on_epoch()
+        on_epoch(len(curve))
     network.load_state_dict(best)
     return [{name: round(value, 6) for name, value in point.items()} for point in curve]

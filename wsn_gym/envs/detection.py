@@ -49,7 +49,7 @@ class Detection:
         )
         self.windows = np.zeros((*shape, detector.window, len(detector.inputs)), np.float32)
         scales = {f.name: f.scale for f in built_in if f.name == "energy_j"}
-        limits = (
+        limits: dict[str, Any] = (
             {"low": 0.0, "high": 1.0}
             if hasattr(detector, "scaler")
             else {"low": -LARGEST, "high": LARGEST}
@@ -60,7 +60,7 @@ class Detection:
                 f"predicted by {detector.name}",
                 scales.get(name, 1.0),
                 **limits,
-            )  # type: ignore[arg-type]
+            )
             for name in detector.outputs
         ]
         self._per_unit = np.array([1 / feature.scale for feature in self.features])

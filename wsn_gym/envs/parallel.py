@@ -58,7 +58,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         self._node_names = [f"node_{i}" for i in range(self.config.n_nodes)]
         self._others = [SINK] * bool(engine.task.base_id) + [ATTACKER] * adversary
         self.possible_agents = self._node_names + self._others
-        self.agents = []
+        self.agents: list[str] = []
         self._own_rewards = agent_reward == "own"
         self._nodes = np.arange(0)  # those among `agents`
         self._width = len(self.action_names) - bool(self._others)

@@ -106,7 +106,7 @@ class NetworkVecEnv(Front, VecEnv):
         if method_name == "render":
             return [self._draw(e) for e in self._get_indices(indices)]
         if method_name == "get_wrapper_attr":
-            return self.get_attr(*args, indices=indices)
+            return self.get_attr(args[0], indices)
         return self._per_network(method_name, getattr(self, method_name)(*args, **kwargs), indices)
 
     def _per_network(self, name: str, value: Any, indices: VecEnvIndices) -> list[Any]:

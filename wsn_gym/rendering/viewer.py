@@ -107,7 +107,7 @@ class _Panel:
             return axes.scatter([], [], scale * size, animated=True, **style)
 
         self._axes, self._shade = axes, shade
-        self._links = LineCollection([], linewidths=0.6, animated=True)
+        self._links: Any = LineCollection([], linewidths=0.6, animated=True)
         axes.add_collection(self._links, autolim=False)
         self._dead = dots(0.6, marker="x", color="0.55", linewidths=0.9, label="dead")
         self._living = dots(1, linewidths=0)
@@ -116,7 +116,13 @@ class _Panel:
             for role in roles
         }
         self._sink = axes.scatter(
-            *config.sink, 90, "crimson", marker="^", label="sink", animated=True
+            config.sink[0],
+            config.sink[1],
+            s=90,
+            c="crimson",
+            marker="^",
+            label="sink",
+            animated=True,
         )
         place = {"ha": "center", "transform": axes.transAxes}
         self._caption = axes.text(0.5, 1.02, "", place, fontsize=9, animated=True)

@@ -97,7 +97,7 @@ def _classes(scores: Scores) -> Iterator[tuple[str, Axes]]:
 
     roc = new_axes("ROC, each class against the rest", "false positive rate", "true positive rate")
     pr = new_axes("Precision and recall, each class against the rest", "recall", "precision")
-    present = np.unique(scores.truth) if np.ptp(scores.truth) else []
+    present: Any = np.unique(scores.truth) if np.ptp(scores.truth) else []
     for k in present:
         judged = scores.truth == k, scores.predicted[:, k].round(5)
         roc.plot(*metrics.roc_curve(*judged)[:2], **style(k))

@@ -52,7 +52,7 @@ def _by_step(standings: Standings, traces: Sequence[Array], column: int, label: 
     """A network that has ended keeps its last value."""
     axes, lines = new_axes(standings.case.title, standings.task.step_label, label), []
     for k, policy in enumerate(standings.summary.index):
-        own = [traces[i] for i in np.flatnonzero(standings.episodes["policy"] == policy)]
+        own = [traces[i] for i in np.flatnonzero(standings.episodes["policy"] == policy).tolist()]
         steps = np.linspace(0, max(trace[-1, 0] for trace in own), _POINTS)
         values = np.array([np.interp(steps, trace[:, 0], trace[:, column]) for trace in own])
         mean, half = values.mean(axis=0), half_width(values)

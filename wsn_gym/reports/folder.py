@@ -94,7 +94,7 @@ class FolderWriter:
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"
             + "\n".join(table.markdown() for table in tables),
-            "tables.tex": f"% format_version {FORMAT_VERSION}\n% \\usepackage{{booktabs,adjustbox}}\n"
+            "tables.tex": f"% format_version {FORMAT_VERSION}; needs booktabs and adjustbox\n"
             + "\n".join(table.latex() for table in tables),
             "study.json": json.dumps(self._describe(), indent=1, default=repr),
         }

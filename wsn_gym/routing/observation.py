@@ -38,8 +38,9 @@ _PER_ENTRY = {
     "entry_sink_m": "its distance to the sink when last heard, scaled as `sink_distance_m`",
 }
 N_OWN, N_TABLE = len(_OWN), len(_PER_ENTRY) * TABLE_SIZE
-COLUMN: Any = namedtuple("COLUMN", list(_OWN))(*range(N_OWN))  # type: ignore[misc]
+COLUMN: Any = namedtuple("COLUMN", list(_OWN))(*range(N_OWN))
 _LOWEST_SNR_DB = -5.0
+_SHOWN_POWER = 1 + POWER_DBM / 25
 
 
 def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
@@ -128,6 +129,11 @@ def note_own_state(net: RoutingNet) -> None:
 
 
 @kernel
+def shown_power(level: int) -> float:
+    return float(_SHOWN_POWER[level])
+
+
+@kernel
 def _note_route(net: RoutingNet) -> None:
     columns, per_unit = net.columns, net.per_unit
     scale_into(net, COLUMN.rank, net.rank, 0.0)
@@ -140,8 +146,6 @@ def _note_route(net: RoutingNet) -> None:
             snr_db, etx = net.entry_snr_db[i, k], net.entry_etx[i, k]
         columns[COLUMN.routed, i] = k != NONE
         columns[COLUMN.parent_etx, i] = min(etx * per_unit[COLUMN.parent_etx], 1.0)
-        columns[COLUMN.power_dbm, i] = (
-            1.0 + POWER_DBM[net.power_level[i]] * per_unit[COLUMN.power_dbm]
-        )
+        columns[COLUMN.power_dbm, i] = shown_power(net.power_level[i])
         net.work[i] = snr_db
     scale_into(net, COLUMN.parent_snr_db, net.work, _LOWEST_SNR_DB)

@@ -1,10 +1,12 @@
 """Q-learning clustering, and the whole of DBN-RL-MRFO."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
+from scipy.spatial import KDTree
 
 from wsn_agents.belief.hops import Chooser, Hops, choose
 from wsn_agents.folder import load_network
@@ -13,7 +15,7 @@ from wsn_baselines.clustering.geometry import best_of_each, nearest_of, under_le
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.mrfo import HeadSearch
 from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
-from wsn_gym import InputError
+from wsn_gym import TUNED, InputError, Search
 from wsn_gym.compiling import Array
 
 _RATE, _DISCOUNT, _EXPLORATION, _N_ACTIONS, _FIRST_SWEEPS = 0.1, 0.9, 0.1, 3, 20
@@ -29,13 +31,12 @@ class QClustering(TreeBuilder):
     paper gives no such process: this is our reading. The richest member leads.
     """
 
-    tags = ("learned",)
-    p: HeadShare | None = None
+    tags: ClassVar[Sequence[str]] = ("learned",)
+    p: HeadShare = TUNED
+    _n_living = 0
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.p = self.p or self.tune_share("p", 2)
-        self._n_living = 0
+    def searches(self) -> Mapping[str, Search]:
+        return {"p": self.share_search(2)}
 
     def act(self, obs: Array) -> Array:
         if len(obs) > 1:
@@ -61,8 +62,6 @@ class QClustering(TreeBuilder):
 
     def _sweep(self, xy_m: Array, charge: Array) -> Array:
         """Every node tries one move and learns from it. Returns where each is now best off."""
-        from scipy.spatial import KDTree
-
         (n, width, _), count, every = self._q.shape, len(self._centres_m), np.arange(len(xy_m))
         apart_m, near = KDTree(self._centres_m).query(xy_m, range(1, width + 1))
         values = self._q[every, self._state]
@@ -74,7 +73,7 @@ class QClustering(TreeBuilder):
         reward = (np.bincount(labels, charge, count) / sizes.clip(1))[labels] - apart_m[
             every, action
         ] / self.config.field_m
-        # Values are measured from the nearest centre's worth, or the first move tried would win for ever.
+        # Measured from the nearest centre's worth, or the first move tried would always win.
         reward -= (np.bincount(labels, charge, count) / sizes.clip(1))[near[:, 0]] - apart_m[
             :, 0
         ] / self.config.field_m

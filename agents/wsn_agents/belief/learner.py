@@ -111,11 +111,11 @@ class Learner:
 
     def _reinforce(self, steps: int, advance: Advance) -> None:
         """REINFORCE. A sender earns its own reward and that of the relay it drew."""
-        env, temperature, drawn = (
-            self._rng.choice(np.array(self._envs, object)),
+        env, temperature = (
+            self._envs[int(self._rng.integers(len(self._envs)))],
             self._hyper["temperature"],
-            [],
         )
+        drawn: list[Any] = []
 
         def explore(hops: Hops, costs: Array) -> Array:
             picked = (costs / temperature - self._rng.gumbel(size=costs.shape)).argmin(axis=1)

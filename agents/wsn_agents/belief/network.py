@@ -33,9 +33,9 @@ class Rbm(nn.Linear):
         hidden = self(data)
         dreamt = self.visible(torch.bernoulli(hidden))
         again = self(dreamt)
-        self.weight += rate * (hidden.T @ data - again.T @ dreamt) / len(data)
-        self.bias += rate * (hidden - again).mean(0)
-        self.visible_bias += rate * (data - dreamt).mean(0)
+        self.weight.data += rate * (hidden.T @ data - again.T @ dreamt) / len(data)
+        self.bias.data += rate * (hidden - again).mean(0)
+        self.visible_bias.data += rate * (data - dreamt).mean(0)
 
 
 class BeliefNetwork(nn.Module):

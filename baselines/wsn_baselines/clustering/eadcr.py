@@ -1,6 +1,6 @@
 """A protocol in the style of EADCR."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from wsn_baselines.clustering.fcm import fuzzy_c_means
 from wsn_baselines.clustering.geometry import best_of_each, relay_between_heads
 from wsn_baselines.clustering.kmeans import KMeans
 from wsn_baselines.clustering.protocol import Nodes
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 
@@ -21,17 +22,13 @@ class Eadcr(KMeans):
 
     batched = True
     tags = ("centralised", "style")
-    distance_weight: float | None = None
+    distance_weight: float = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        weight = params.get("distance_weight")
-        super().__init__(
-            env, seed, **{**params, "distance_weight": 0.01 if weight is None else weight}
-        )
-        if weight is None:
-            self.distance_weight = self.tune(
-                "distance_weight", (0.0, 0.003, 0.01, 0.03, 0.1, 0.25), 0.01
-            )
+    def searches(self) -> Mapping[str, Search]:
+        return {
+            "p": self.share_search(),
+            "distance_weight": Search((0.0, 0.003, 0.01, 0.03, 0.1, 0.25), 0.01),
+        }
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         labels, at_x_m, at_y_m = fuzzy_c_means(nodes.x_m, nodes.y_m, nodes.how_many(self.p))

@@ -1,11 +1,12 @@
 """A protocol in the style of GEEC."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, Metres, Nodes
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, uniform
 
 
@@ -19,11 +20,10 @@ class Geec(HeadElection):
 
     batched = True
     tags = ("style",)
-    radius_m: Metres | None = None
+    radius_m: Metres = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.radius_m = self.radius_m or self.tune_radius("radius_m")
+    def searches(self) -> Mapping[str, Search]:
+        return {"radius_m": self.radius_search()}
 
     def elect(self, nodes: Nodes) -> Array:
         return _elect(nodes.x_m, nodes.y_m, nodes.energy_j, self.radius_m**2, nodes.key)

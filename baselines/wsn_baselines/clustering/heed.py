@@ -1,11 +1,12 @@
 """HEED."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, HeadShare, Metres, Nodes
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, fold, kernel, uniform
 
 
@@ -17,15 +18,12 @@ class Heed(HeadElection):
     """
 
     batched = True
-    radius_m: Metres | None = None
-    c_prob: HeadShare | None = None
+    radius_m: Metres = TUNED
+    c_prob: HeadShare = TUNED
     p_min: HeadShare = 1e-4
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **{**params, "c_prob": params.get("c_prob") or 0.05})
-        self.radius_m = self.radius_m or self.tune_radius("radius_m")
-        if not params.get("c_prob"):
-            self.c_prob = self.tune("c_prob", (0.002, 0.01, 0.05, 0.2), 0.05)
+    def searches(self) -> Mapping[str, Search]:
+        return {"radius_m": self.radius_search(), "c_prob": Search((0.002, 0.01, 0.05, 0.2), 0.05)}
 
     def elect(self, nodes: Nodes) -> Array:
         chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
@@ -35,11 +33,11 @@ class Heed(HeadElection):
 @compiled
 def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint64) -> Array:
     n = len(x_m)
-    order = np.zeros(n, np.int64)
-    for i in range(n):
-        other = int(uniform(fold(key, 0), i) * (i + 1))
-        order[i] = order[other]
-        order[other] = i
+    order: Array = np.zeros(n, np.int64)
+    for k in range(n):
+        other = int(uniform(fold(key, 0), k) * (k + 1))
+        order[k] = order[other]
+        order[other] = k
     cheapest, least_cost = np.full(n, -1), np.full(n, np.inf)
     final, covered = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     iteration, busy = 0, True

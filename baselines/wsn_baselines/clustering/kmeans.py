@@ -1,6 +1,7 @@
 """k-means clustering."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from wsn_baselines.clustering.geometry import (
     under_leaders,
 )
 from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 
 _MAX_ITERATIONS = 100
@@ -24,12 +26,11 @@ class KMeans(TreeBuilder):
     """
 
     batched = True
-    tags = ("centralised",)
-    p: HeadShare | None = None
+    tags: ClassVar[Sequence[str]] = ("centralised",)
+    p: HeadShare = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.p = self.p or self.tune_share("p")
+    def searches(self) -> Mapping[str, Search]:
+        return {"p": self.share_search()}
 
     def group(self, nodes: Nodes) -> Array:
         """Each node's group. A group may be empty."""

@@ -1,10 +1,12 @@
 """LEACH."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from wsn_baselines.clustering.protocol import SHARES, ClusterProtocol, HeadShare
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 
@@ -39,8 +41,7 @@ class TunedLeach(Leach):
     """LEACH with the share of heads that is best on training seeds."""
 
     batched = True
-    p: HeadShare | None = None  # type: ignore[assignment]
+    p: HeadShare = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.p = self.p or self.tune_share("p", 64, SHARES)
+    def searches(self) -> Mapping[str, Search]:
+        return {"p": self.share_search(64, SHARES)}

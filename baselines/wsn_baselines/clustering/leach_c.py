@@ -1,12 +1,13 @@
 """LEACH-C."""
 
 import math
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, fold, kernel, uniform
 
 _FIRST_TEMPERATURE_M2, _COOLING_STEPS = 1000.0, 20.0
@@ -22,12 +23,11 @@ class LeachC(HeadElection):
 
     batched = True
     tags = ("centralised",)
-    p: HeadShare | None = None
+    p: HeadShare = TUNED
     steps: Count = 1000
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.p = self.p or self.tune_share("p", 4)
+    def searches(self) -> Mapping[str, Search]:
+        return {"p": self.share_search(4)}
 
     def elect(self, nodes: Nodes) -> Array:
         candidates = (nodes.energy_j >= nodes.energy_j.mean() * (1 - 1e-6)).nonzero()[0]

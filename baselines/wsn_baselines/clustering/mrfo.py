@@ -1,6 +1,7 @@
 """Heads chosen by Manta Ray Foraging Optimization."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -8,6 +9,7 @@ from pydantic import Field
 from wsn_baselines.clustering.geometry import claim_nearer, distance2_m2, remembered
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 from wsn_gym.optimisers import mrfo
 
@@ -22,18 +24,13 @@ class Mrfo(HeadElection):
 
     batched = True
     tags = ("centralised",)
-    p: HeadShare | None = None
+    p: HeadShare = TUNED
     population: Annotated[int, Field(ge=2)] = 20
     iterations: Count = 30
-    energy_weight: Annotated[float, Field(gt=0, le=1)] | None = None
+    energy_weight: Annotated[float, Field(gt=0, le=1)] = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(
-            env, seed, **{**params, "energy_weight": params.get("energy_weight") or 0.95}
-        )
-        self.p = self.p or self.tune_share("p", 2)
-        if not params.get("energy_weight"):
-            self.energy_weight = self.tune("energy_weight", (0.25, 0.8, 0.95), 0.95, 2)
+    def searches(self) -> Mapping[str, Search]:
+        return {"p": self.share_search(2), "energy_weight": Search((0.25, 0.8, 0.95), 0.95, 2)}
 
     def elect(self, nodes: Nodes) -> Array:
         labels = kmeans(nodes.x_m, nodes.y_m, nodes.how_many(self.p))[0]

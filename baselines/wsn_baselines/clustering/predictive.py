@@ -7,6 +7,7 @@ import numpy as np
 
 import wsn_gym
 from wsn_baselines.clustering.protocol import SHARES, ClusterProtocol, HeadShare
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _ENERGY_WEIGHT, _FIRST_REST = 0.7, 20
@@ -20,15 +21,16 @@ class Predictive(ClusterProtocol):
     """
 
     tags = ("learned",)
-    p: HeadShare | None = None
+    p: HeadShare = TUNED
     printed: bool = False
     detector: Any = "energy"
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         self._column = f"{wsn_gym.load_detector(self.detector).name}:energy_j"
-        if not (self.p or self.printed):
-            self.p = self.tune_share("p", 6, SHARES[1::2])
+
+    def searches(self) -> Mapping[str, Search]:
+        return {} if self.printed else {"p": self.share_search(4, SHARES[1::2])}
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:

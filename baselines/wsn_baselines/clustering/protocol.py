@@ -1,12 +1,12 @@
 """What the clustering protocols share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from wsn_gym import Policy
+from wsn_gym import Policy, Search
 from wsn_gym.compiling import Array
 
 HeadShare = Annotated[float, Field(ge=1e-6, le=1)]
@@ -26,17 +26,14 @@ class ClusterProtocol(Policy):
     envs = ("WSNCluster-v0",)
     requires: ClassVar[Mapping[str, Any]] = {"action": "heads", "detectors": ()}
 
-    def tune_share(
-        self, name: str, n_seeds: int = 8, shares: tuple[float, ...] = COARSE_SHARES
-    ) -> float:
-        """The best share of heads on training seeds."""
-        return float(self.tune(name, shares, self.config.typical_head_share, n_seeds))
+    def share_search(self, n_seeds: int = 8, shares: Sequence[float] = COARSE_SHARES) -> Search:
+        return Search(shares, self.config.typical_head_share, n_seeds)
 
-    def tune_radius(self, name: str) -> float:
-        """The best cluster radius on training seeds, from 1% of the field's side to twice it."""
+    def radius_search(self) -> Search:
+        """From 1% of the field's side to twice it."""
         side_m, heads = self.config.field_m, self.config.typical_head_share * self.config.n_nodes
         radii_m = [float(f"{r:.3g}") for r in side_m * np.geomspace(0.01, 2, 22)]
-        return float(self.tune(name, radii_m, 0.8 * side_m / np.sqrt(heads)))
+        return Search(radii_m, 0.8 * side_m / np.sqrt(heads))
 
 
 class Nodes(NamedTuple):

@@ -1,11 +1,12 @@
 """A protocol in the style of TTDFP."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2, nearest_of, relay_between_heads
 from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, kernel, uniform
 
 N_PEAKS = 7  # three inputs of three levels each sum to 0..6
@@ -23,13 +24,12 @@ class Ttdfp(TreeBuilder):
 
     batched = True
     tags = ("style",)
-    radius_m: Metres | None = None
+    radius_m: Metres = TUNED
     tentative: HeadShare = 0.3
     peaks: tuple[float, float, float, float, float, float, float] | None = None
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self.radius_m = self.radius_m or self.tune_radius("radius_m")
+    def searches(self) -> Mapping[str, Search]:
+        return {"radius_m": self.radius_search()}
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         x_m, y_m, charge = nodes.x_m, nodes.y_m, nodes.energy_j / nodes.initial_energy_j

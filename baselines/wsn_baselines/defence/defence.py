@@ -41,9 +41,13 @@ class Defence(wsn_gym.Policy):
         if isinstance(self._protocol, wsn_gym.Policy):
             self._protocol.reseed(seed)
 
-    def tune_all(self, ladders: Mapping[str, Sequence[float]], n_seeds: int) -> None:
-        """Tune each parameter that was not given, in turn, from the middle of its ladder."""
-        unset = {name: values for name, values in ladders.items() if getattr(self, name) is None}
-        self.params |= {name: values[len(values) // 2] for name, values in unset.items()}
-        for name, values in unset.items():
-            setattr(self, name, self.tune(name, values, self.params[name], n_seeds))
+    @property
+    def clustered(self) -> bool:
+        return self.env_id == "WSNClusterAttack-v0"
+
+    def from_the_middle(
+        self, ladders: Mapping[str, Sequence[float]], effort: float = 1
+    ) -> dict[str, wsn_gym.Search]:
+        """A search up each ladder. Routing's episodes are far longer, so it gets fewer."""
+        n_seeds = round(effort * (24 if self.clustered else 6))
+        return {name: wsn_gym.Search(v, v[len(v) // 2], n_seeds) for name, v in ladders.items()}

@@ -8,6 +8,7 @@ from pydantic import Field
 
 import wsn_gym
 from wsn_baselines.defence.defence import Defence
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _DETECTORS = {"WSNClusterAttack-v0": "leach-ids", "WSNRoutingAttack-v0": "rpl-ids"}
@@ -22,7 +23,7 @@ class IdsGuard(Defence):
     """
 
     tags = ("learned",)
-    threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+    threshold: Annotated[float, Field(gt=0, le=1)] = TUNED
     release: Annotated[float, Field(ge=0, le=1)] = 0.5
     detector: Any = None
 
@@ -30,7 +31,9 @@ class IdsGuard(Defence):
         super().__init__(env, seed, **params)
         detector = wsn_gym.load_detector(self.detector or _DETECTORS[self.env_id])
         self._columns = [f"{detector.name}:{name}" for name in detector.outputs if name != "normal"]
-        self.tune_all(_LADDER, 12 if "total_led" in self.feature_names else 4)
+
+    def searches(self) -> Mapping[str, Search]:
+        return self.from_the_middle(_LADDER, 0.6)
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:

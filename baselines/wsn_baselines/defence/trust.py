@@ -1,10 +1,11 @@
 """A beta reputation."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from wsn_baselines.defence.defence import Defence
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _LADDERS = {"least_trust": (0.4, 0.5, 0.6, 0.7, 0.8), "prior": (2, 6, 20, 60, 200)}
@@ -20,19 +21,17 @@ class Trust(Defence):
     nothing wrong in a false rank. Not modelled: second-hand reports and ageing.
     """
 
-    least_trust: float | None = None
-    prior: float | None = None
+    least_trust: float = TUNED
+    prior: float = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self._clustered = "total_led" in self.feature_names
-        self.tune_all(_LADDERS, 24 if self._clustered else 5)
+    def searches(self) -> Mapping[str, Search]:
+        return self.from_the_middle(_LADDERS)
 
     def suspects(self, obs: Array) -> Array:
         seen = self.columns(obs)
         handed = seen["total_handed"]
         good = handed * np.minimum(seen["forwarding"], 1)
-        if self._clustered:
+        if self.clustered:
             misdeeds = (
                 np.maximum(seen["total_adverts"] - seen["total_led"], 0) + seen["total_repeats"]
             )

@@ -1,8 +1,9 @@
 """A watchdog."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from wsn_baselines.defence.defence import Defence
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _CLUSTER_LADDERS = {
@@ -27,25 +28,23 @@ class Watchdog(Defence):
     seeds under the mixed attack.
     """
 
-    least_forwarding: float | None = None
-    least_handed: float | None = None
-    most_adverts: float | None = None
-    most_repeats: float | None = None
-    most_request_rate: float | None = None
-    most_version_raises: float | None = None
-    most_metres_per_rank: float | None = None
+    least_forwarding: float = TUNED
+    least_handed: float = TUNED
+    most_adverts: float = TUNED
+    most_repeats: float = TUNED
+    most_request_rate: float = TUNED
+    most_version_raises: float = TUNED
+    most_metres_per_rank: float = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **params)
-        self._clustered = "total_led" in self.feature_names
-        self.tune_all(*((_CLUSTER_LADDERS, 24) if self._clustered else (_ROUTING_LADDERS, 5)))
+    def searches(self) -> Mapping[str, Search]:
+        return self.from_the_middle(_CLUSTER_LADDERS if self.clustered else _ROUTING_LADDERS)
 
     def suspects(self, obs: Array) -> Array:
         seen = self.columns(obs)
         guilty = (seen["forwarding"] < self.least_forwarding) & (
             seen["total_handed"] >= self.least_handed - 0.01
         )
-        if self._clustered:
+        if self.clustered:
             signs = {"adverts_per_lead": self.most_adverts, "total_repeats": self.most_repeats}
         else:
             signs = {

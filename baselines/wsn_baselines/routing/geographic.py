@@ -1,11 +1,13 @@
 """Greedy geographic forwarding."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from wsn_baselines.routing.protocol import MARGINS_DB, N_TUNING_SEEDS, MarginDb
+from wsn_baselines.routing.protocol import MARGIN_SEARCH, MarginDb
 from wsn_baselines.routing.table import N_ENTRIES, TableProtocol, link_attempts, read, usable
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 
 _OWN_M, _ENTRY_M, _RANK, _SNR_DB, _ETX = range(5)
@@ -19,14 +21,15 @@ class Geographic(TableProtocol):
     """
 
     batched = True
-    margin_db: MarginDb | None = None
+    margin_db: MarginDb = TUNED
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
-        if self.margin_db is None:
-            self.margin_db = self.tune("margin_db", MARGINS_DB[::2], 6, N_TUNING_SEEDS)
         entries = (f"entry_{name}_0" for name in ("sink_m", "rank", "snr_db", "etx"))
         self._layout = self.layout("sink_distance_m", *entries)
+
+    def searches(self) -> Mapping[str, Search]:
+        return {"margin_db": MARGIN_SEARCH}
 
     def act(self, obs: Array) -> Array:
         return _forward(self.rows(obs), self._layout, self.margin_db)

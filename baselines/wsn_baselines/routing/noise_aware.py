@@ -1,6 +1,7 @@
 """A plain rule on measured noise."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +13,7 @@ from wsn_baselines.routing.protocol import (
     RoutingProtocol,
     handicap,
 )
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 
@@ -23,15 +25,14 @@ class NoiseAware(RoutingProtocol):
     """
 
     batched = True
-    margin_db: MarginDb | None = None
-    gain: Annotated[float, Field(gt=0)] | None = None
+    margin_db: MarginDb = TUNED
+    gain: Annotated[float, Field(gt=0)] = TUNED
 
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **{**params, "gain": params.get("gain") or 0.6})
-        if self.margin_db is None:
-            self.margin_db = self.tune("margin_db", MARGINS_DB, 4.5, 2 * N_TUNING_SEEDS)
-        if not params.get("gain"):
-            self.gain = self.tune("gain", (0.3, 0.45, 0.6, 0.8, 1.0), 0.6, 2 * N_TUNING_SEEDS)
+    def searches(self) -> Mapping[str, Search]:
+        return {
+            "margin_db": Search(MARGINS_DB, 4.5, 2 * N_TUNING_SEEDS),
+            "gain": Search((0.3, 0.45, 0.6, 0.8, 1.0), 0.6, 2 * N_TUNING_SEEDS),
+        }
 
     def act(self, obs: Array) -> Array:
         actions = np.zeros((len(obs), self.config.n_nodes, 2), np.float32)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 import wsn_gym
 from wsn_baselines.routing.protocol import N_TUNING_SEEDS, MarginDb, RoutingProtocol, handicap
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _LEVELS_DBM = np.array([-25.0, -15, -10, -7, -5, -3, -1, 0])
@@ -26,15 +27,16 @@ class PredictiveRouter(RoutingProtocol):
     tags = ("learned",)
     margin_db: MarginDb = 4.5
     noise_gain: Weight = 0.6
-    loss_db: Weight | None = None
+    loss_db: Weight = TUNED
     floor_dbm: Annotated[float, Field(ge=-25, le=0)] = 0.0
     detector: Any = "loss"
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         self._column = f"{wsn_gym.load_detector(self.detector).name}:lost"
-        if self.loss_db is None:
-            self.loss_db = self.tune("loss_db", (1.0, 3.0, 9.0), 3, N_TUNING_SEEDS)
+
+    def searches(self) -> Mapping[str, Search]:
+        return {"loss_db": Search((1.0, 3.0, 9.0), 3, N_TUNING_SEEDS)}
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:

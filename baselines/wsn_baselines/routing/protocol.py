@@ -6,13 +6,14 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from wsn_gym import Policy
+from wsn_gym import TUNED, Policy, Search
 from wsn_gym.compiling import Array
 
 FULL_HANDICAP_DB, DEFAULT_MARGIN_DB = 15.0, 3.0
 MarginDb = Annotated[float, Field(ge=-12, le=18)]
 MARGINS_DB = (0.0, 1.5, 3.0, 4.5, 6.0, 7.5, 9.0, 12.0)
 N_TUNING_SEEDS = 6
+MARGIN_SEARCH = Search(MARGINS_DB[::2], 6, N_TUNING_SEEDS)
 
 
 def handicap(margin_db: Any) -> Any:
@@ -38,15 +39,16 @@ class FixedMetric(RoutingProtocol):
         "detectors": (),
     }
     ETX_AND_HOP: ClassVar[tuple[float, float]] = (-1, 0)  # as actions: hops count, and ETX does not
-    margin_db: MarginDb | None = None
+    margin_db: MarginDb = TUNED
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
-        if self.margin_db is None:
-            self.margin_db = self.tune("margin_db", MARGINS_DB[::2], 6, N_TUNING_SEEDS)
         self._action = np.array(
             [[*self.ETX_AND_HOP, handicap(self.margin_db), 0, 0, 0]], np.float32
         )
+
+    def searches(self) -> Mapping[str, Search]:
+        return {"margin_db": MARGIN_SEARCH}
 
     def act(self, obs: Array) -> Array:
         return self._action.repeat(len(obs), axis=0)

@@ -1,12 +1,14 @@
 """Q-routing."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from wsn_baselines.routing.protocol import MARGINS_DB, N_TUNING_SEEDS, MarginDb
+from wsn_baselines.routing.protocol import MARGIN_SEARCH, N_TUNING_SEEDS, MarginDb
 from wsn_baselines.routing.table import N_ENTRIES, TableProtocol, link_attempts, read, usable
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 
 _ATTEMPTS, _FAILED, _DELAY_S, _OWN_RANK, _NODE, _RANK, _SNR_DB, _ETX = range(8)
@@ -24,18 +26,17 @@ class QRouting(TableProtocol):
     ranks. Not modelled: updates packet by packet, and the bytes that the reply adds to an ACK.
     """
 
-    rate: Annotated[float, Field(gt=0, le=1)] | None = None
-    margin_db: MarginDb | None = None
+    rate: Annotated[float, Field(gt=0, le=1)] = TUNED
+    margin_db: MarginDb = TUNED
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **{**params, "rate": params.get("rate") or 0.1})
-        if self.margin_db is None:
-            self.margin_db = self.tune("margin_db", MARGINS_DB[::2], 6, N_TUNING_SEEDS)
-        if not params.get("rate"):
-            self.rate = self.tune("rate", (0.02, 0.1, 0.5), 0.1, N_TUNING_SEEDS)
+        super().__init__(env, seed, **params)
         entries = (f"entry_{name}_0" for name in ("node", "rank", "snr_db", "etx"))
         self._layout = self.layout("attempts", "failed", "delay_s", "rank", *entries)
         self._memory = np.zeros((0, 0, 0, 0))
+
+    def searches(self) -> Mapping[str, Search]:
+        return {"margin_db": MARGIN_SEARCH, "rate": Search((0.02, 0.1, 0.5), 0.1, N_TUNING_SEEDS)}
 
     def act(self, obs: Array) -> Array:
         rows = self.rows(obs)

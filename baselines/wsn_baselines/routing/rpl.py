@@ -4,6 +4,7 @@ Not modelled: downward routes and their DAO messages, Trickle's suppression (Con
 leaves it off), probes, version numbers that wrap, and 6LoWPAN fragments.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from wsn_baselines.routing.protocol import (
     RoutingProtocol,
     handicap,
 )
+from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 
@@ -47,17 +49,19 @@ class TunedRpl(RoutingProtocol):
     """
 
     batched = True
-    margin_db: MarginDb | None = None
-    power_dbm: Annotated[float, Field(ge=-25, le=0)] | None = None
+    margin_db: MarginDb = TUNED
+    power_dbm: Annotated[float, Field(ge=-25, le=0)] = TUNED
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        super().__init__(env, seed, **{**params, "power_dbm": params.get("power_dbm") or 0.0})
-        if self.margin_db is None:
-            self.margin_db = self.tune("margin_db", MARGINS_DB, 6, 2 * N_TUNING_SEEDS)
-        if params.get("power_dbm") is None:
-            self.power_dbm = self.tune("power_dbm", (-7.0, -3.0, -1.0, 0.0), 0, 2 * N_TUNING_SEEDS)
-        row = np.array([handicap(self.margin_db), (self.power_dbm or 0.0) / 25], np.float32)
+        super().__init__(env, seed, **params)
+        row = np.array([handicap(self.margin_db), self.power_dbm / 25], np.float32)
         self._action = np.tile(row, (1, self.config.n_nodes))
+
+    def searches(self) -> Mapping[str, Search]:
+        return {
+            "margin_db": Search(MARGINS_DB, 6, 2 * N_TUNING_SEEDS),
+            "power_dbm": Search((-7.0, -3.0, -1.0, 0.0), 0, 2 * N_TUNING_SEEDS),
+        }
 
     def act(self, obs: Array) -> Array:
         return self._action.repeat(len(obs), axis=0)

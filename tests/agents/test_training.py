@@ -1,0 +1,211 @@
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.env_checker import check_env
+
+import wsn_agents
+import wsn_gym
+from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK
+from wsn_agents import training
+from wsn_agents.belief.network import BeliefNetwork
+from wsn_agents.recipe import algorithms, make_recipe
+from wsn_agents.shipped import WEIGHTS_FOLDER
+
+SMALL = ["n_nodes=30", "initial_energy_j=0.1"]
+TINY_ROUTING = ["n_nodes=25", "duration_s=60"]
+
+
+def curve(folder):
+    return [
+        point["validation_score"]
+        for point in json.loads((Path(folder) / "run.json").read_text())["curve"]
+    ]
+
+
+LEARNING = {
+    "ppo": (CLUSTER, SMALL, ["pretrain.updates=300", "policy.hops=1", "steps=1024"], 1.2),
+    "a2c": (CLUSTER, SMALL, ["steps=40000"], 1.1),
+    "sac": (CLUSTER, SMALL, ["steps=6000"], 1.05),
+    "dqn": (CLUSTER, SMALL, ["steps=16000", "options.reward=shaped", "n_envs=16"], 1.0),
+    "ippo": (CLUSTER, SMALL, ["steps=20000"], 1.1),
+    "mappo": (CLUSTER, SMALL, ["steps=20000"], 1.1),
+    "maskable-ppo": (ROUTING, TINY_ROUTING, ["steps=4096"], 1.0),
+    "dbn": (
+        CLUSTER,
+        SMALL,
+        ["steps.contrastive=50", "steps.supervised=600", "steps.reward=20", "example_steps=60"],
+        1.0,
+    ),
+    "dnn": (
+        ROUTING,
+        TINY_ROUTING,
+        ["steps.supervised=600", "steps.reward=20", "example_steps=200"],
+        1.05,
+    ),
+}
+
+
+@pytest.mark.parametrize("algo", algorithms())
+def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path):
+    env_id, sets, changes, gain = LEARNING[algo]
+    recipe = make_recipe(env_id, algo, 0, sets, [*changes, "validations=2", "validation_seeds=6"])
+    training.train(recipe, tmp_path)
+    scores = curve(tmp_path)
+    assert max(scores) > gain * scores[0]
+    assert {"curve.png", "curve.csv", "checkpoint.pt", "tensorboard"} <= {
+        p.name for p in tmp_path.iterdir()
+    }
+    seeds, options = range(900_000, 900_006), recipe.options()
+    again = wsn_gym.evaluate(env_id, [tmp_path], seeds, **options).score.mean()
+    assert again == pytest.approx(
+        max(scores), rel=0.3 if algo == "dbn" else 1e-9
+    )  # it then runs with MRFO
+
+
+@pytest.mark.parametrize("env_id", [CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK])
+@pytest.mark.parametrize("algo", ["ppo", "sac", "mappo"])
+def test_training_runs_on_every_environment(env_id, algo, tmp_path):
+    sets = SMALL if env_id == CLUSTER_ATTACK else ["n_nodes=10", "duration_s=12"]
+    changes = ["steps=128", "n_envs=2", "validations=1", "validation_seeds=1"]
+    if algo != "sac":
+        changes += ["model.n_steps=32", "model.batch_size=64"]
+        changes += ["pretrain.updates=5"] * ("Attack" in env_id)
+    training.train(make_recipe(env_id, algo, 0, sets, changes), tmp_path)
+    assert len(wsn_gym.evaluate(env_id, [tmp_path], 1, n_nodes=7)) == 1
+
+
+def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):
+    changes = ["steps=8192", "validations=4", "validation_seeds=1"]
+    recipe, reported = make_recipe(CLUSTER, "a2c", 0, SMALL, changes), []
+
+    def interrupt(done, total, text):
+        if done > 5000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        training.train(recipe, Path("run"), interrupt)
+    before = curve("run")
+    training.train(recipe, Path("run"), lambda done, *_: reported.append(done))
+    assert (len(before), len(curve("run")), curve("run")[:3]) == (3, 5, before) and min(
+        reported
+    ) > 4096
+
+    weights = Path("run/weights.safetensors").read_bytes()
+    status, _, error = cli("train", CLUSTER, "--algo", "a2c", "--out", "run")
+    assert (
+        status == 2
+        and "another run" in error
+        and Path("run/weights.safetensors").read_bytes() == weights
+    )
+    assert "not empty" in cli("train", CLUSTER, "--out", ".")[2]
+
+
+def test_several_seeds_make_one_row(cli):
+    words = [w for text in SMALL for w in ("--set", text)]
+    hyper = "--hp", "steps=256", "--hp", "validations=1", "--hp", "validation_seeds=1"
+    assert (
+        cli(
+            "train",
+            CLUSTER,
+            "--algo",
+            "a2c",
+            "--seeds",
+            2,
+            "--jobs",
+            1,
+            "--out",
+            "runs",
+            *words,
+            *hyper,
+        )[0]
+        == 0
+    )
+    both = "--policy", "mine=runs/seed-0", "--policy", "mine=runs/seed-1"
+    assert (
+        "mine (2 runs)" in cli("leaderboard", CLUSTER, *both, *words, "--seeds", 2, "--jobs", 1)[1]
+    )
+    assert "trained on WSNCluster-v0" in cli("leaderboard", ROUTING, "--policy", "runs/seed-0")[2]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ((CLUSTER, "--algo", "dqn", "--set", "action=heads"), "--set action=discrete"),
+        ((ROUTING, "--algo", "dqn"), "For WSNRouting-v0: a2c"),
+        ((CLUSTER, "--algo", "pp0"), "Did you mean 'ppo'"),
+        ((CLUSTER, "--hp", "gamma=1"), "model.gamma"),
+        ((CLUSTER, "--hp", "steps=many"), "type int"),
+        ((CLUSTER, "--hp", "n_envs=0"), "1 or more"),
+        ((CLUSTER, "--hp", "validations=0"), "1 or more"),
+        ((CLUSTER, "--hp", "model.gama=1"), "gama"),
+        ((CLUSTER, "--seed", "1000000"), "below"),
+    ],
+)
+def test_a_bad_recipe_says_what_would_fit(cli, args, message):
+    status, _, error = cli("train", *args, "--out", "run")
+    assert status == 2 and message in error and not Path("run").exists()
+
+
+def test_contrastive_divergence_lowers_reconstruction_error():
+    torch.manual_seed(0)
+    network = BeliefNetwork()
+    data, held = network.encode(torch.rand(2, 512, 4))
+    before = network.rbms[0].reconstruction_error(held)
+    for _ in range(300):
+        network.rbms[0].contrast(data, 0.05)
+    assert network.rbms[0].reconstruction_error(held) < before / 4
+
+
+@pytest.mark.parametrize("env_id", [CLUSTER, ROUTING])
+def test_mappo_acts_on_one_nodes_row_through_pettingzoo(env_id):
+    env = wsn_gym.parallel_env(env_id, n_nodes=20)
+    seen, policy = env.reset(seed=0)[0], wsn_gym.make_policy("mappo", env)
+    for _ in range(15):
+        actions = {agent: policy.act_alone(row) for agent, row in seen.items()}
+        np.testing.assert_allclose(
+            np.concatenate([*actions.values()]), policy.predict(env.state())[0], atol=1e-5
+        )
+        seen = env.step(actions)[0]
+
+
+def test_the_attackers_side_is_a_gymnasium_environment():
+    check_env(wsn_agents.AttackerEnv(CLUSTER_ATTACK, "oracle", n_nodes=20))
+
+
+def mean_scores(env_id, policies, seeds, **options):
+    return wsn_gym.evaluate(env_id, policies, seeds, **options).groupby("policy").score.mean()
+
+
+def test_shipped_clustering_agents():
+    found = mean_scores(CLUSTER, ["ppo", "mappo", "dqn", "leach-tuned"], 10, end="first_death")
+    batch = gym.make_vec(CLUSTER, 10)
+    batch.reset(seed=1_000_000)
+    assert found["ppo"] > 0.88 * wsn_gym.lifetime_bound(batch).mean()
+    assert found["mappo"] > 1.4 * found["leach-tuned"] and found["dqn"] > 1.2 * found["leach-tuned"]
+
+
+@pytest.mark.parametrize("options", [{"n_nodes": 50}, {"n_nodes": 500}, {"scenario": "far-sink"}])
+def test_the_same_weights_run_elsewhere(options):
+    found = mean_scores(CLUSTER, ["ppo", "leach-tuned"], 2, end="first_death", **options)
+    assert found["ppo"] > found["leach-tuned"]
+
+
+def test_dbn_rl_mrfo_beats_its_baselines():
+    options = {"scenario": "three-tier", "end": "first_death"}
+    found = mean_scores(
+        CLUSTER, {"own": "dbn-rl-mrfo,p=0.14", "leach": "leach-tuned", "heed": "heed"}, 3, **options
+    )
+    assert found.idxmax() == "own"
+
+
+def test_shipped_weights_are_small_and_say_how_they_were_made():
+    folders = list(WEIGHTS_FOLDER.glob("*/*"))
+    assert len(folders) == 11
+    for folder in folders:
+        assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
+        command = json.loads((folder / "policy.json").read_text())["command"]
+        assert command.startswith(f"wsn-gym train {folder.parent.name} --algo {folder.name}")

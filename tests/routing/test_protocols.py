@@ -1,0 +1,97 @@
+import gzip
+
+import numpy as np
+import pytest
+
+import wsn_gym
+from helpers import ROUTING, run_constant, started, write_trace
+from wsn_gym import InputError
+
+TUNED = "rpl-tuned,margin_db=7.5,power_dbm=0"
+
+
+def scores(policies, seeds, **options):
+    return wsn_gym.evaluate(ROUTING, policies, seeds, **options).groupby("policy").score.mean()
+
+
+def test_a_light_load_is_delivered():
+    assert (
+        np.mean([run_constant(ROUTING, seed=s, scenario="light-100")["pdr"] for s in range(4)])
+        > 0.95
+    )
+
+
+def test_mesh_100_leaves_headroom():
+    classic = [f"{name},margin_db=6" for name in ("rpl-mrhof", "aodv", "dsdv")]
+    assert scores(classic, 10).between(0.7, 0.9).all()
+    lost = 1 - scores(["noise-aware", "rpl-tuned"], 30)
+    assert lost["noise-aware"] < 0.85 * lost["rpl-tuned"]
+
+
+def test_every_protocol_beats_random():
+    names = [f"{name},margin_db=6" for name in ("rpl-of0", "geographic", "q-routing,rate=0.1")]
+    found = scores([*names, "random"], 2, duration_s=200)
+    assert (found[names] > 2 * found["random"]).all()
+
+
+def test_movement_costs_delivery():
+    assert scores([TUNED], 4, scenario="mobile-100").item() < scores([TUNED], 4).item() - 0.05
+
+
+def test_dsdvs_overhead_grows_faster_than_rpls():
+    def growth(signalling):
+        options = {"scenario": "light-100", "signalling": signalling, "duration_s": 300}
+        small, large = (
+            run_constant(ROUTING, n_nodes=n, **options)["control_frames"] for n in (50, 200)
+        )
+        return large / small
+
+    assert growth("trickle") < 6 and growth("periodic") > 12
+
+
+def test_other_sizes_keep_the_density():
+    config = started(ROUTING, n_nodes=400)[0].config
+    assert (config.field_m, config.sink, config.n_interferers, config.hop_limit) == (
+        500,
+        (250, 0),
+        8,
+        32,
+    )
+
+
+@pytest.mark.parametrize(("name", "n_nodes"), [("grenoble", 49), ("evalab_1", 33)])
+def test_real_traces_carry_traffic(public_data, name, n_nodes):
+    options = {"links": public_data / "k7" / f"{name}.k7.gz", "duration_s": 200, "sink_node": 1}
+    assert started(ROUTING, **options)[0].config.n_nodes == n_nodes
+    assert run_constant(ROUTING, **options)["pdr"] > 0.7
+
+
+def test_a_trace_is_replayed_in_time(tmp_path):
+    path = tmp_path / "trace.k7"
+    write_trace(path, {(1, 0): (-60, 1), (0, 1): (-60, 1)}, 2)
+    path.write_text(path.read_text() + "2020-01-01 00:01:40,1,0,11,-60,0,100\n")
+    found = run_constant(ROUTING, links=path, duration_s=200, traffic="periodic", packets_per_s=1)
+    assert found["delivered"] == pytest.approx(99, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-12], "line 4: pdr is missing"),
+        (lambda text: text[:-6], "line 4: tx_count is missing"),
+        (lambda text: text.replace(",0,1,", ",0,9,"), "line 4: dst is '9'"),
+        (lambda text: text.replace("0.75", "1.75", 1), "line 3: pdr"),
+        (lambda text: text.replace("2020-01", "soon", 1), "line 3: datetime"),
+        (lambda text: text + "1,2,3,4,5,6,7,8\n", "line 5"),
+        (lambda text: text.replace("pdr", "x"), "line 2.*pdr"),
+        (lambda text: text[3:], "line 1"),
+        (lambda text: gzip.compress(text.encode())[:-20], r"cut off or damaged at line \d"),
+    ],
+)
+def test_a_damaged_trace_names_its_line(tmp_path, damage, message):
+    path = tmp_path / "trace.k7"
+    write_trace(path, {(1, 0): (-60, 0.75), (0, 1): (-60, 0.75)}, 2)
+    damaged = damage(path.read_text())
+    path.write_bytes(damaged if isinstance(damaged, bytes) else damaged.encode())
+    with pytest.raises(InputError, match=message):
+        started(ROUTING, links=path)
