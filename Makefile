@@ -3,7 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 HEADLINE := ppo planner leach-tuned heed leach random direct
 
-.PHONY: leaderboard test lint install
+PAPERS := shwetha al-khatib juneja kadumbadi unnam
+
+.PHONY: leaderboard test lint install results
 
 leaderboard: $(INSTALLED)
 	$(BIN)/wsn-gym leaderboard WSNCluster-v0 $(HEADLINE:%=--policy %) --out results/WSNCluster-v0
@@ -16,6 +18,11 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+results: $(INSTALLED)
+	$(BIN)/wsn-gym leaderboard --suite all --out results/all
+	for paper in $(PAPERS); do $(BIN)/wsn-gym reproduce $$paper || exit; done
+	$(BIN)/python docs/collect.py results
 
 install: $(INSTALLED)
 

@@ -12,6 +12,17 @@ from wsn_gym.core.errors import InputError, unknown
 from wsn_gym.envs.registry import load_task
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
+# The attack suite compares defences, not every undefended protocol again.
+_ATTACK_SUITE = (
+    "leach-tuned",
+    "rpl-tuned",
+    "watchdog",
+    "trust",
+    "ids-guard",
+    "oracle",
+    "ppo",
+    "ppo-undefended",
+)
 
 
 def _scenarios(env_id: str) -> list[Case]:
@@ -62,7 +73,9 @@ def plan_cases(
     return cases
 
 
-def plan_entries(cases: Sequence[Case], specs: Sequence[str], tunes: Sequence[str]) -> list[Entry]:
+def plan_entries(
+    cases: Sequence[Case], specs: Sequence[str], tunes: Sequence[str], in_suite: bool = False
+) -> list[Entry]:
     """Each policy in each case. Across several environments, a policy runs where it fits."""
     grids: dict[str, list[tuple[str, tuple[Any, ...]]]] = {}
     for text in tunes:
@@ -74,7 +87,11 @@ def plan_entries(cases: Sequence[Case], specs: Sequence[str], tunes: Sequence[st
     entries, labels = [], set()
     for spec in specs or policy_classes():
         entrant = Entrant.of(spec)
-        fitting = [case for case in cases if entrant.fits(case.env_id, case.config(), bool(specs))]
+        fitting = [case for case in cases if entrant.fits(case.env_id)]
+        if in_suite and not specs:
+            fitting = [
+                c for c in fitting if spec in _ATTACK_SUITE or not load_task(c.env_id).base_id
+            ]
         grid = tuple(grids.get(entrant.label, ()))
         entries += [Entry(case, spec, grid) for case in fitting or (cases[:1] if specs else [])]
         labels.add(entrant.label)

@@ -183,11 +183,6 @@ class Policy:
         return dict(cls.requires)
 
     @classmethod
-    def suits(cls, config: Any) -> bool:
-        """Whether a leaderboard with no `--policy` should include it under these options."""
-        return True
-
-    @classmethod
     def parameters(cls) -> dict[str, Any]:
         """Each parameter's default."""
         return {

@@ -84,11 +84,8 @@ class Entrant:
     def tags(self) -> tuple[str, ...]:
         return tuple(getattr(self.source, "tags", ()))
 
-    def fits(self, env_id: str, config: Any, asked_for: bool) -> bool:
-        """Whether it runs on this environment and, unless it was asked for, under these options."""
-        if hasattr(self.source, "runs_on") and not self.source.runs_on(env_id):
-            return False
-        return asked_for or self.source.suits(self.configure(env_id, config))
+    def fits(self, env_id: str) -> bool:
+        return not hasattr(self.source, "runs_on") or self.source.runs_on(env_id)
 
     def needs(self, env_id: str) -> dict[str, Any]:
         if isinstance(self.source, type):

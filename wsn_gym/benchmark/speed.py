@@ -1,12 +1,16 @@
 """Speed, as a ratio to CartPole stepped in the same run."""
 
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 
 import wsn_gym
 from wsn_gym.benchmark.registry import Entrant
@@ -31,13 +35,29 @@ class Path:
     options: dict[str, Any] = field(default_factory=dict)
     n_envs: int = 1
     target: float | None = None  # times CartPole
+    head_share: float = _HEAD_SHARE
+
+    def resolved(self) -> "Path":
+        """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
+        if (shape := self.options.get("layout")) not in ("line", "spot"):
+            return self
+        n = self.options["n_nodes"]
+        length_m = (10 * n if "Routing" in self.env_id else 200) * (shape == "line")
+        points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
+        return replace(self, options=self.options | {"layout": points_m})
+
+    def state_bytes(self) -> int:
+        options = {
+            k: v for k, v in self.resolved().options.items() if k not in ("policy", "threads")
+        }
+        return Engine.from_options(self.env_id, options | {"detectors": []}).state.block.nbytes
 
 
-def steady_action(engine: Engine) -> Array:
+def steady_action(engine: Engine, head_share: float = _HEAD_SHARE) -> Array:
     """10% heads, no quarantine, and otherwise the neutral action."""
     mode, n = engine.mode, engine.config.n_nodes
-    nodes, size = np.arange(n), round(1 / _HEAD_SHARE)
-    values: dict[str, Any] = {"head": 2 * _HEAD_SHARE - 1, "quarantine": -1}
+    nodes, size = np.arange(n), round(1 / head_share)
+    values: dict[str, Any] = {"head": 2 * head_share - 1, "quarantine": -1}
     if mode.choices:
         parents = np.where(nodes % size, nodes // size * size, n)
         values = {"head": nodes % size == 0, "parent": parents, "election": 2}
@@ -61,7 +81,9 @@ def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
 
 def _single(path: Path) -> Work:
     env: Any = gym.make(path.env_id, **path.options)
-    return _stepping(env, steady_action(env.engine), 1 + _BURST_NODE_STEPS // env.config.n_nodes)
+    return _stepping(
+        env, steady_action(env.engine, path.head_share), 1 + _BURST_NODE_STEPS // env.config.n_nodes
+    )
 
 
 def _batch(env: Any) -> Work:
@@ -109,7 +131,7 @@ def _evaluate(path: Path) -> Work:
 def _policy(path: Path) -> Work:
     """Deciding and stepping, as in a user's own loop."""
     options = dict(path.options)
-    entrant = Entrant.of(options.pop("policy"))
+    entrant = _untuned(Entrant.of(options.pop("policy")))
     config = entrant.configure(path.env_id, load_task(path.env_id).config.from_options(options))
     env: Any = gym.make(path.env_id, _config=config)
     policy, seen = entrant.build(env.engine, 0), [env.reset(seed=0)[0]]
@@ -123,6 +145,31 @@ def _policy(path: Path) -> Work:
     return work
 
 
+def _untuned(entrant: Entrant) -> Entrant:
+    """Each parameter stays where its search would start."""
+
+    def searches(self: Any) -> dict[str, wsn_gym.Search]:
+        found = entrant.source.searches(self)
+        return {name: s._replace(values=[s.values[s.first]]) for name, s in found.items()}
+
+    return replace(entrant, source=type(entrant.label, (entrant.source,), {"searches": searches}))
+
+
+def _command_line(path: Path) -> Work:
+    """A whole leaderboard in a new process, from its start to its files."""
+
+    def work() -> float:
+        with tempfile.TemporaryDirectory() as out:
+            words = ["leaderboard", path.env_id, "--policy", path.options["policy"], "--no-bound"]
+            words += ["--seeds", str(path.n_envs), "--jobs", "1", "--out", out]
+            subprocess.run(
+                [sys.executable, "-m", "wsn_gym.cli", *words], check=True, capture_output=True
+            )
+            return float(pd.read_csv(f"{out}/episodes.csv")["steps"].sum())
+
+    return work
+
+
 INTERFACES: dict[str, Callable[[Path], Work]] = {
     "gym.make": _single,
     "gym.make_vec": _vector,
@@ -130,15 +177,21 @@ INTERFACES: dict[str, Callable[[Path], Work]] = {
     "PettingZoo": _parallel,
     "evaluate": _evaluate,
     "policy": _policy,
+    "command line": _command_line,
 }
 
 
 def measure(path: Path, seconds: float) -> tuple[float, float]:
     """Network steps a second, and their ratio to CartPole's: medians of interleaved repeats."""
-    work, cartpole = INTERFACES[path.interface](path), _stepping(gym.make("CartPole-v1"), 0, 200)
-    _rate(work, 0), _rate(work, seconds / _REPEATS)  # compile, then warm up
+    work, cartpole = (
+        INTERFACES[path.interface](path.resolved()),
+        _stepping(gym.make("CartPole-v1"), 0, 200),
+    )
+    repeats = 1 if path.interface == "command line" else _REPEATS
+    if repeats > 1:
+        _rate(work, 0), _rate(work, seconds / repeats)  # compile, then warm up
     rates = np.array(
-        [(_rate(work, seconds / _REPEATS), _rate(cartpole, seconds / 20)) for _ in range(_REPEATS)]
+        [(_rate(work, seconds / repeats), _rate(cartpole, seconds / 20)) for _ in range(repeats)]
     )
     return float(np.median(rates[:, 0])), float(np.median(rates[:, 0] / rates[:, 1]))
 

@@ -1,39 +1,58 @@
 """`wsn-gym bench`."""
 
 import platform
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from wsn_gym.cli.options import progress_bar
+from wsn_gym.core.errors import unknown
+
+_HEADINGS = [
+    "environment",
+    "interface",
+    "options",
+    "batch",
+    "state KB",
+    "µs /step",
+    "x CartPole",
+    "target",
+]
 
 
 def bench(
     env: Annotated[str | None, Argument(metavar="[ENV]", help="Time only this one.")] = None,
+    group: Annotated[
+        str, Option(help="headline, interfaces, scale, batches, policies or all.")
+    ] = "headline",
     seconds: Annotated[float, Option(min=0.001, help="Time to spend on each row.")] = 1.0,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
     """Time the environments against CartPole, observations included."""
     from wsn_gym.benchmark.workers import available_cores, one_thread_each
 
     one_thread_each()
-    from wsn_gym.benchmark.speed import measure
-    from wsn_gym.benchmark.speed_paths import HEADLINE
+    from wsn_gym.benchmark.speed_paths import GROUPS
     from wsn_gym.envs.registry import load_task
     from wsn_gym.reports.tables import Table
 
-    paths = [path for path in HEADLINE if env is None or path.env_id == load_task(env).id]
-    rows = []
-    with progress_bar(animated=False) as bar:  # a drawing thread would disturb the timing
-        for path in bar.track(paths, description="Timing"):
-            rate, ratio = measure(path, seconds)
-            options = " ".join(f"{name}={value}" for name, value in path.options.items())
-            target = (
-                ""
-                if path.target is None
-                else f"{path.target:g}" + " missed" * (ratio < path.target)
-            )
-            cells = str(path.n_envs), f"{rate:,.0f}", f"{ratio:.3g}", target
-            rows.append([path.env_id, path.interface, options, *cells])
-    headings = ["environment", "interface", "options", "batch", "steps/s", "x CartPole", "target"]
+    if group not in (*GROUPS, "all"):
+        raise unknown("group", group, [*GROUPS, "all"])
     machine = f"{platform.machine()}, {available_cores()} cores, Python {platform.python_version()}"
-    Table(f"Speed on {machine}", headings, rows, n_text_columns=3).print()
+    for name in GROUPS if group == "all" else [group]:
+        paths = [path for path in GROUPS[name]() if env is None or path.env_id == load_task(env).id]
+        with progress_bar(animated=False) as bar:  # a drawing thread would disturb the timing
+            rows = [_row(path, seconds) for path in bar.track(paths, description="Timing")]
+        table = Table(f"Speed ({name}) on {machine}", _HEADINGS, rows, n_text_columns=3)
+        print(table.markdown()) if markdown else table.print()
+
+
+def _row(path: Any, seconds: float) -> list[str]:
+    from wsn_gym.benchmark.speed import measure
+
+    rate, ratio = measure(path, seconds)
+    options = [f"{name}={value}" for name, value in path.options.items()]
+    options += [f"heads={path.head_share:.0%}"] * (path.head_share != type(path).head_share)
+    target = "" if path.target is None else f"{path.target:g}" + " missed" * (ratio < path.target)
+    numbers = f"{path.state_bytes() / 1000:,.0f}", f"{1e6 / rate:,.1f}", f"{ratio:.3g}"
+    return [path.env_id, path.interface, " ".join(options), str(path.n_envs), *numbers, target]

@@ -53,7 +53,9 @@ def leaderboard(
     from wsn_gym.reports.folder import claim_folder
 
     cases = plan_cases(env, suite, sets or [], sweep or [])
-    study = Study(plan_entries(cases, policy or [], tune or []), read_seeds(seeds), traces, bound)
+    study = Study(
+        plan_entries(cases, policy or [], tune or [], bool(suite)), read_seeds(seeds), traces, bound
+    )
     if baseline and baseline not in (labels := {run.label for run in study.runs}):
         raise unknown("baseline", baseline, labels)
     known = {"decision_us"}.union(*(load_task(case.env_id).metric_meanings for case in cases))

@@ -9,6 +9,7 @@ from wsn_gym.cli.bench import bench
 from wsn_gym.cli.detector import dataset, detector_app
 from wsn_gym.cli.leaderboard import leaderboard
 from wsn_gym.cli.listing import show_list
+from wsn_gym.cli.reproduce import reproduce
 from wsn_gym.cli.watch import watch
 from wsn_gym.core.errors import InputError
 
@@ -22,7 +23,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.command("list")(show_list)
-    for command in leaderboard, watch, dataset, bench:
+    for command in leaderboard, watch, dataset, reproduce, bench:
         app.command()(command)
     app.add_typer(detector_app, name="detector")
     for point in entry_points(group="wsn_gym.commands"):

@@ -13,6 +13,7 @@ from wsn_gym.reports.tables import Table
 class Section(NamedTuple):
     tables: list[Table]
     figures: list[Path]  # PNG files
+    heading: str = ""
 
 
 def write_page(path: Path, title: str, remarks: Sequence[str], sections: Sequence[Section]) -> None:

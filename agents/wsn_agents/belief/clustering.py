@@ -97,13 +97,14 @@ class DbnRlMrfo(QClustering):
     """Q-learned clusters, MRFO heads and a deep belief network that routes between them.
 
     After Kadumbadi et al. (2025). Members join the nearest head. `clusters="kmeans"`,
-    `heads="richest"` and `router="direct"` each take one part out.
+    `heads="richest"` and `router="direct"` each take one part out, and `router="dnn"` takes out
+    the pre-training.
     """
 
     tags = ("learned", "centralised")
     clusters: Literal["q", "kmeans"] = "q"
     heads: Literal["mrfo", "richest"] = "mrfo"
-    router: Literal["dbn", "direct"] = "dbn"
+    router: Literal["dbn", "dnn", "direct"] = "dbn"
     energy_weight: Annotated[float, Field(gt=0, le=1)] = 0.95
     path: str = ""
     network: Any = None
@@ -112,7 +113,9 @@ class DbnRlMrfo(QClustering):
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         if self.network is None:
-            self.path = self.path or str(shipped_folder(self.env_id, "dbn"))
+            self.path = self.path or str(
+                shipped_folder(self.env_id, "dnn" if self.router == "dnn" else "dbn")
+            )
             self.network = load_network(Path(self.path), None, None)
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
@@ -129,7 +132,7 @@ class DbnRlMrfo(QClustering):
         leader = heads[nearest_of(x_m, y_m, x_m[heads], y_m[heads])]
         leader[heads] = heads
         parent, head = under_leaders(leader)
-        if self.router == "dbn":
+        if self.router != "direct":
             hops = self._hops(nodes, heads, np.bincount(leader)[heads])
             self.senders, picked = heads, choose(self.network, hops, self.chooser)
             parent[heads] = np.append(heads, -1)[hops.target[np.arange(len(heads)), picked]]

@@ -1,0 +1,67 @@
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import wsn_gym
+from helpers import CLUSTER, CLUSTER_ATTACK, started
+from wsn_gym.benchmark.records import Records
+
+ROOT, STORED = Path(__file__).parent.parent, Path(__file__).parent / "stored"
+
+
+def test_the_wheel_holds_every_file_and_no_pickle(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        held = {name for name in wheel.namelist() if ".dist-info" not in name}
+    packages = (
+        ROOT / "wsn_gym",
+        ROOT / "agents" / "wsn_agents",
+        ROOT / "baselines" / "wsn_baselines",
+    )
+    files = [(p, f) for p in packages for f in p.rglob("*.*") if "__pycache__" not in f.parts]
+    assert held == {file.relative_to(package.parent).as_posix() for package, file in files}
+    assert {Path(name).suffix for name in held} == {
+        ".py",
+        ".html",
+        ".toml",
+        ".json",
+        ".safetensors",
+    }
+
+
+def test_a_stored_agent_still_acts_the_same():
+    env, obs = started(n_nodes=3)
+    action = wsn_gym.make_policy(STORED / "agent", env).predict(obs)[0]
+    assert action == pytest.approx(AGENT_ACTION, abs=1e-5)
+
+
+def test_a_stored_detector_still_predicts_the_same():
+    env, obs = started(CLUSTER_ATTACK, n_nodes=3, detectors=[STORED / "detector"])
+    assert wsn_gym.Policy(env).columns(obs)["leach-ids:normal"] == pytest.approx(
+        DETECTOR_NORMAL, abs=1e-5
+    )
+
+
+def test_a_stored_result_folder_still_opens_whole(cli):
+    shutil.copytree(STORED / "results", "out")
+    key = json.loads(Path("out/study.json").read_text())["cases"][0]["policies"][0]["key"]
+    scores = pd.read_csv("out/episodes.csv").set_index("seed").score.to_dict()
+    assert (
+        cli(
+            "leaderboard", CLUSTER, "--policy", "direct", "--seeds", 1, "--jobs", 1, "--out", "out"
+        )[0]
+        == 0
+    )
+    with closing(Records(Path("out"))) as records:
+        assert {seed: records.get(key, seed)["metrics"]["score"] for seed in scores} == scores
