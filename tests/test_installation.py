@@ -43,13 +43,13 @@ def test_the_wheel_holds_every_file_and_no_pickle(tmp_path):
 def test_a_stored_agent_still_acts_the_same():
     env, obs = started(n_nodes=3)
     action = wsn_gym.make_policy(STORED / "agent", env).predict(obs)[0]
-    assert action == pytest.approx(AGENT_ACTION, abs=1e-5)
+    assert action == pytest.approx([-0.252674, -0.253673, -0.253203], abs=1e-5)
 
 
 def test_a_stored_detector_still_predicts_the_same():
     env, obs = started(CLUSTER_ATTACK, n_nodes=3, detectors=[STORED / "detector"])
     assert wsn_gym.Policy(env).columns(obs)["leach-ids:normal"] == pytest.approx(
-        DETECTOR_NORMAL, abs=1e-5
+        [0.858043, 0.858043, 0.858043], abs=1e-5
     )
 
 

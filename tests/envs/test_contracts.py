@@ -9,6 +9,8 @@ import numpy as np
 import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env
+from hypothesis import given
+from hypothesis import strategies as st
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.vec_env import SubprocVecEnv
@@ -175,3 +177,39 @@ def test_subprocess_workers(method):
     action = wsn_gym.make_policy("leach", batch).predict(batch.reset())[0]
     assert batch.step(action)[0].shape == (1, 1500)
     batch.close()
+
+
+@every_env
+@given(data=st.data(), seed=st.integers(0, 2**64))
+def test_any_options_give_valid_balanced_and_repeatable_episodes(env_id, data, seed):
+    task = load_task(env_id)
+    choices = {
+        "scenario": list(task.config.scenarios),
+        "action": list(task.actions),
+        "reward": task.config.rewards,
+        "n_nodes": [3, 9, 140],
+        "layout": ["uniform", "clustered", "grid", "star", "tree"],
+        "initial_energy_j": [1e-3, 0.05, 1e6],
+        "speed_m_per_step": [0, (1, 300)],
+        "harvest_j_per_step": [0, 0.01],
+    }
+    if task.base_id:
+        choices |= {
+            "attack": ["mixed", *task.config.attacks],
+            "attacker_placement": ["random", "spread", "near_sink", [0, 2]],
+            "attacker_style": ["stealthy", "brazen"],
+            "attack_duty": [1, 0.5],
+            "attack_start": [0, 4],
+        }
+    options = {name: data.draw(st.sampled_from(values), name) for name, values in choices.items()}
+    env, twin = (started(env_id, seed, detectors=[], **options)[0] for _ in range(2))
+    full_j = env.energy_j.sum()
+    for action in random_actions(env, 12):
+        obs, reward, _, _, info = env.step(action)
+        found = env.metrics()
+        assert obs in env.observation_space and np.isfinite([reward, *found.values()]).all()
+        assert (twin.step(action)[0] == obs).all()
+        balance_j = found["energy_spent_j"] + env.energy_j.sum() - found["energy_harvested_j"]
+        assert balance_j == pytest.approx(full_j, rel=1e-9)
+        if info:
+            break

@@ -12,7 +12,7 @@ from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _DETECTORS = {"WSNClusterAttack-v0": "leach-ids", "WSNRoutingAttack-v0": "rpl-ids"}
-_LADDER = {"threshold": (0.3, 0.5, 0.7, 0.85, 0.95)}
+_LADDER = {"threshold": (0.7, 0.85, 0.95)}
 
 
 class IdsGuard(Defence):
@@ -24,7 +24,7 @@ class IdsGuard(Defence):
 
     tags = ("learned",)
     threshold: Annotated[float, Field(gt=0, le=1)] = TUNED
-    release: Annotated[float, Field(ge=0, le=1)] = 0.5
+    release: Annotated[float, Field(ge=0, le=1)] = 0.3
     detector: Any = None
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
