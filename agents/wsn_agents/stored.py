@@ -32,16 +32,17 @@ class StoredAgent(Policy):
         self._picked = (
             None if names == self.feature_names else [*map(self.feature_names.index, names)]
         )
-        any_size = "wsn_agents." in f"{description['class']}{description['kwargs']}"
+        mode, n_nodes = (
+            load_task(description["env"]).actions[self.config.action],
+            self.config.n_nodes,
+        )
+        pooled = "wsn_agents." in str(description["kwargs"]) and not mode.per_node
+        any_size = pooled or description["class"].startswith("wsn_agents.")
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
                 f"{path} runs only at n_nodes={description['n_nodes']}, not being a NodePolicy."
             )
         features = {feature.name: feature for feature in engine_of(env).features}
-        mode, n_nodes = (
-            load_task(description["env"]).actions[self.config.action],
-            self.config.n_nodes,
-        )
         seen = NodeBox(
             description["env"], n_nodes, [features[n] for n in names], mode, description["requires"]
         )

@@ -73,9 +73,11 @@ def test_training_runs_on_every_environment(env_id, algo, tmp_path):
     changes = ["steps=128", "n_envs=2", "validations=1", "validation_seeds=1"]
     if algo != "sac":
         changes += ["model.n_steps=32", "model.batch_size=64"]
-        changes += ["pretrain.updates=5"] * ("Attack" in env_id)
-    training.train(make_recipe(env_id, algo, 0, sets, changes), tmp_path)
-    assert len(wsn_gym.evaluate(env_id, [tmp_path], 1, n_nodes=7)) == 1
+        changes += ["pretrain.updates=5"] * (
+            "Attack" in env_id and (algo, env_id) != ("mappo", CLUSTER_ATTACK)
+        )
+    training.train(recipe := make_recipe(env_id, algo, 0, sets, changes), tmp_path)
+    assert len(wsn_gym.evaluate(env_id, [tmp_path], 1, **recipe.options())) == 1
 
 
 def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):

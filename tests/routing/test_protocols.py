@@ -77,7 +77,7 @@ def test_a_trace_is_replayed_in_time(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text[:-12], "line 4: pdr is missing"),
+        (lambda text: text[:-10], "line 4: pdr is missing"),
         (lambda text: text[:-6], "line 4: tx_count is missing"),
         (lambda text: text.replace(",0,1,", ",0,9,"), "line 4: dst is '9'"),
         (lambda text: text.replace("0.75", "1.75", 1), "line 3: pdr"),

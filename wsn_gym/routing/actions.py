@@ -56,6 +56,9 @@ def decode(net: RoutingNet, action: Array) -> None:
             net.power_level[i] = int(action[width * i + 1])
     else:
         _weigh_links(net, action)
+    for i in range(net.n_nodes if net.n_alive < net.n_nodes else 0):
+        if not net.alive[i]:  # its agent has left, so its part of the action means nothing
+            net.power_level[i], net.handicap[i] = 0, handicap_of(0.0)
 
 
 @kernel
