@@ -34,7 +34,7 @@ def above(better, worse):
 @pytest.mark.parametrize(("env_id", "attack"), ATTACKS)
 def test_each_attack_hurts_and_the_oracle_recovers(env_id, attack):
     peace, some = scores(env_id, attack="none"), scores(env_id, attack=attack)
-    assert above(peace, some) and above(some, scores(env_id, attack=attack, attacker_share=0.4))
+    assert above(peace, some) and above(some, scores(env_id, attack=attack, attacker_share=0.3))
     assert scores(env_id, "oracle", attack=attack).mean() >= 0.9 * peace.mean()
 
 

@@ -51,6 +51,7 @@ VERSION, RANK = 3, 4
 FLOODED_PER_S = 10
 VERSION_EVERY_S = 30  # a version attacker speaks up at least this often
 CLAIMED_RANK = HOP_COST + 1  # that of a good neighbour of the sink
+CLAIMED_SHARE = 0.6
 _N_WEIGHTS = len(MODES["weights"].shared)
 _FLOOD_DOUBLINGS = 4  # of the backoff before a burst
 
@@ -75,7 +76,10 @@ def lures(net: Net, i: int) -> bool:
 
 
 @kernel
-def lowered(net: Net, value: float, floor: float) -> float:
+def lowered(net: Net, i: int, value: float, floor: float) -> float:
+    """A blackhole claims the floor. Others lie by less, as their packets must still get out."""
+    if net.active_kind[i] != BLACKHOLE:
+        floor = max(floor, CLAIMED_SHARE * value)
     return value - net.attack_intensity * max(value - floor, 0.0)
 
 
@@ -108,7 +112,7 @@ def _open_attacks(net: Net, action: Array) -> None:
 @replaces(stages.claim, Net)
 def _claim(net: Net, i: int, rank: float, hops: int, version: int) -> tuple[float, int, int]:
     if lures(net, i) and rank < NO_RANK:
-        rank, hops = lowered(net, rank, CLAIMED_RANK), round(lowered(net, hops, 1.0))
+        rank, hops = lowered(net, i, rank, CLAIMED_RANK), round(lowered(net, i, hops, 1.0))
         note_act(net, i)
     if net.active_kind[i] == VERSION and draw(net) < net.attack_intensity:
         version += 1

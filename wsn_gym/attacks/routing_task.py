@@ -56,9 +56,9 @@ def observe(net: Net, obs: Array) -> None:
 
 @kernel
 def _claim_rank(net: Net, i: int, row: Array) -> None:
-    claimed = lowered(net, net.rank[i], CLAIMED_RANK)
+    claimed = lowered(net, i, net.rank[i], CLAIMED_RANK)
     row[COLUMN.rank] = min(claimed * net.per_unit[COLUMN.rank], 1.0)
-    row[COLUMN.hops] = round(lowered(net, net.hops[i], 1.0)) * net.per_unit[COLUMN.hops]
+    row[COLUMN.hops] = round(lowered(net, i, net.hops[i], 1.0)) * net.per_unit[COLUMN.hops]
     for k in range(TABLE_SIZE):  # or its table would give the true rank away
         shifted = max(net.entry_rank[i, k] + claimed - net.rank[i], 0.0)
         row[net.n_columns + TABLE_SIZE + k] = min(shifted * net.per_unit[COLUMN.rank], 1.0)
