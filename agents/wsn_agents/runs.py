@@ -107,7 +107,7 @@ class RunFolder:
         write_csv(curve, self.path / "curve.csv")
         meaning = load_task(recipe.env_id).metric_meanings["score"]
         axes = new_axes(
-            f"{recipe.algo} on {recipe.env_id}, validation seeds", "environment steps", meaning
+            f"{recipe.algo} on {recipe.env_id}, validation seeds", "training steps", meaning
         )
         lines, stages = [], list(curve["stage"].unique())
         for k, stage in enumerate(stages):

@@ -195,4 +195,4 @@ def test_from_simulation_to_a_detector_in_an_environment(cli):
 def test_public_data_reads_as_published(public_data, name, rows, n_features, classes):
     data = Data.read(public_data / name)
     assert (len(data.feature_names()), data.classes()) == (n_features, classes.split())
-    assert rows is None or len(data.table) == pytest.approx(rows, abs=5)
+    assert rows is None or len(data.table) == rows

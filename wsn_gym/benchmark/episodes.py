@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wsn_gym.core.errors import InputError
 from wsn_gym.core.network import RUNNING
 from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
@@ -51,7 +52,10 @@ def play(
             watch(engine, obs)
         seen = obs if len(running) == n_envs else obs[running]
         began = time.perf_counter()
-        actions, memory = policy.predict(seen, memory, starting, deterministic=True)
+        decided = policy.predict(seen, state=memory, episode_start=starting, deterministic=True)
+        if not isinstance(decided, tuple):
+            raise InputError(f"{type(policy).__name__}.predict must return (action, state).")
+        actions, memory = decided
         if n_envs == 1:
             timings[0].append(time.perf_counter() - began)
         elif step % _TIMING_EVERY_STEPS == 0:

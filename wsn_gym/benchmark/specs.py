@@ -18,6 +18,7 @@ NEXT_PARAMETER = re.compile(
     r""",\s*(?=[A-Za-z_]\w*\s*=)(?=(?:[^'"]|'[^']*'|"[^"]*")*$)"""
 )  # outside quotes
 _REFERENCE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+_BARE_LIST = re.compile(r"\[([^][]+)\]|([\w-]+(?:,[\w-]+)+)")
 _WORDS = {"true": True, "false": False}
 
 
@@ -46,6 +47,8 @@ def parse_value(text: str) -> Any:
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
     except (ValueError, SyntaxError):
+        if listed := _BARE_LIST.fullmatch(text):  # [blackhole,rank]: a shell eats the quotes
+            return [parse_value(item.strip()) for item in (listed[1] or listed[2]).split(",")]
         return text
 
 

@@ -42,10 +42,9 @@ def recognise(table: pd.DataFrame) -> pd.DataFrame:
             for kind, attacks in _KDD_ATTACKS.items()
             for attack in (kind, *attacks.split())
         }
+        table = table.assign(label=_relabel(table["label"], names))
         # Seven in ten of the Cup's rows are repeats, which would put test rows in training.
-        return table.assign(label=_relabel(table["label"], names)).drop_duplicates(
-            [*features, "label"]
-        )
+        return table if "difficulty" in table else table.drop_duplicates([*features, "label"])
     if {"no", "source", "protocol", "info"} <= columns:  # Sharjah's captures
         if "label" not in columns:
             return table[:0]  # the two runs without attackers have other columns
