@@ -51,10 +51,8 @@ class Experiment:
             words = f"{spec['run']} {spec.get('full' if full else 'quick', '')}".split()
             self._words[step] = [word.format_map(self._paths) for word in words]
             # Named by what decides it, so that finished steps are kept and never mixed up.
-            self._paths[step] = (
-                out
-                / f"{step}-{digest(identity, words, full)[:8]}{'.parquet' * spec.get('file', False)}"
-            )
+            suffix = ".parquet" if spec.get("file") else ""
+            self._paths[step] = out / f"{step}-{digest(identity, words, full)[:8]}{suffix}"
             if step == _ROWS:
                 self._paths["data"] = self._paths[step]
 
