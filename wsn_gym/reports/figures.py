@@ -61,7 +61,6 @@ def _by_step(standings: Standings, traces: Sequence[Array], column: int, label: 
             steps, mean - half, mean + half, color=style(k)["color"], alpha=0.15, lw=0
         )
     axes.set_xlim(left=0)
-    axes.set_ylim(bottom=0)
     add_legend(axes, lines, list(standings.summary.index), _BAND)
     return axes
 
