@@ -18,6 +18,8 @@ from wsn_agents.training import Advance, Stage
 from wsn_gym import InputError
 from wsn_gym.envs.registry import load_task
 
+_NETWORK_OPTIONS = {"scenario", "layout", "n_nodes", "field_m", "sink", "links"}
+
 
 class Pretrainer:
     """The policy plays the networks it learns from.
@@ -115,7 +117,10 @@ class Pretrainer:
 
 def _mix(recipe: Recipe, changes: dict[str, Any]) -> dict[str, Any]:
     """One batch's options. The user's own win, and `battery` scales whatever batteries result."""
-    scale, options = changes.pop("battery", 1), changes | recipe.options()
+    scale, own = changes.pop("battery", 1), recipe.options()
+    if own.keys() & _NETWORK_OPTIONS:  # the user chose a network, so no other is mixed in
+        changes = {name: value for name, value in changes.items() if name not in _NETWORK_OPTIONS}
+    options = changes | own
     config = load_task(recipe.env_id).config.from_options(options)
     if config.battery_tiers:
         return options | {

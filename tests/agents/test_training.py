@@ -106,6 +106,14 @@ def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):
     assert "not empty" in cli("train", CLUSTER, "--out", ".")[2]
 
 
+def test_training_on_a_users_own_layout(tmp_path):
+    changes = ["pretrain.updates=22", "steps=0", "validations=1", "validation_seeds=1"]
+    training.train(
+        make_recipe(CLUSTER, "ppo", 0, ["layout=[(0,0),(90,9),(5,70)]"], changes), tmp_path
+    )
+    assert json.loads((tmp_path / "policy.json").read_text())["n_nodes"] == 3
+
+
 def test_several_seeds_make_one_row(cli):
     words = [w for text in SMALL for w in ("--set", text)]
     hyper = "--hp", "steps=256", "--hp", "validations=1", "--hp", "validation_seeds=1"

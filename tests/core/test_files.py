@@ -16,6 +16,7 @@ SAVED_AS = [
     'name,"pos_x",posY,lat\n"hall, east","1,5",20,48\nb,"30,25",-4,48\nc,7,"8,125",48\n',
     "Lab survey\n# x (m) y (m)\n1.5 20\n# moved\n30.25 -4\n7 8.125\n",
     "x_m, y_m, z_m\r1.5, 2e1, 0\r30.25, \N{MINUS SIGN}4, 0\r+7, 8.125, 0\r",
+    "id,x,y\n1,1.5,20\n2,30.25,-4\n3,7,8.125\nTotal,38.75,24.125\n",
     "1.5,20,0\n30.25,-4,0\n7,8.125,1\n",
 ]
 
@@ -37,6 +38,7 @@ def test_a_layout_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
         ("x,y\n1,2\nabc,4\n5,6\n", "line 3: x is 'abc'"),
         ("x,y\nn/a,n/a\n1,2\n", "line 2: x is 'n/a'"),
         ("abc,2\n3,4\n5,6\n", "line 1: x is 'abc'"),
+        ("x,y\n1,2\n#DIV/0!,4\n", "line 3: x is '#DIV/0!'"),
         ("7,\n3,4\n5,6\n", "line 1 has 1 values"),
         ("x,y\n1,2\nnan,4\n", "line 3"),
         ("1 2 3\n2 4\n3 5 6\n", "line 2 has 2 values"),

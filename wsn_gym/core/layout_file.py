@@ -15,6 +15,8 @@ _X_WORDS = {"x", "posx", "xpos", "xcoord", "east", "easting"}
 _Y_WORDS = {"y", "posy", "ypos", "ycoord", "north", "northing"}
 _DEGREE_WORD = re.compile(r"(gps)?(lat|lon|long|lng|latitud\w*|longitud\w*)|deg|degrees?|°")
 _OTHER_UNITS = {"km", "cm", "mm", "ft", "feet", "mi", "miles", "px"}
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #DIV/0!
+_SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _ADD_HEADER = "Add a header row that names the columns x and y, in metres."
 
 
@@ -61,8 +63,14 @@ def _is_number(cell: str) -> bool:
     return bool(_POINT_FORM.fullmatch(cell) or _COMMA_FORM.fullmatch(cell))
 
 
+def _is_remark(line: _Line) -> bool:
+    """A comment, or a row that sums up the others."""
+    first = next(filter(None, line.cells))
+    return bool(_COMMENT.match(first) or _SUMMARY.fullmatch(first))
+
+
 def _numbers(line: _Line) -> list[str]:
-    return [] if line.cells[0].startswith("#") else [*filter(_is_number, line.cells)]
+    return [] if _is_remark(line) else [*filter(_is_number, line.cells)]
 
 
 def _digits_read(lines: list[_Line]) -> int:
@@ -102,7 +110,7 @@ def _find_rows(lines: list[_Line]) -> tuple[list[_Line], list[_Line]]:
     else:
         if start and _numbers(lines[start - 1]) == lines[start - 1].cells:
             start -= 1
-    return lines[:start], [line for line in lines[start:] if not line.cells[0].startswith("#")]
+    return lines[:start], [line for line in lines[start:] if not _is_remark(line)]
 
 
 def _named_columns(
@@ -130,7 +138,7 @@ def _named_columns(
             return x[0], y[0]
     if preamble and separator != " " and len(preamble[-1].cells) == len(rows[0].cells):
         line = preamble[-1]
-        if not line.cells[0].startswith("#"):
+        if not _is_remark(line):
             raise InputError(f"line {line.number}: no x and y among {line.cells}. {_ADD_HEADER}")
     return None
 

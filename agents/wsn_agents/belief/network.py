@@ -41,7 +41,8 @@ class Rbm(nn.Linear):
 class BeliefNetwork(nn.Module):
     """Inputs in [0, 1] become thermometer codes, pass two RBMs and an MLP, and give a cost."""
 
-    def __init__(self, observation_space: Any = None, *unused_by_a_part_of_a_protocol: Any) -> None:
+    def __init__(self, observation_space: Any = None, *_: Any) -> None:
+        """A policy folder also passes an action space and a schedule, of no use here."""
         super().__init__()
         self.observation_space = observation_space
         self.rbms = nn.Sequential(Rbm(N_INPUTS * UNITS_PER_INPUT, HIDDEN), Rbm(HIDDEN, HIDDEN))
