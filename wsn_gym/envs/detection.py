@@ -44,15 +44,14 @@ class Detection:
         self, task: Task, built_in: Sequence[Feature], spec: Any, shape: tuple[int, int]
     ) -> None:
         self._detector = detector = load_detector(spec)
+        self._ours = type(detector).__module__.startswith("wsn_gym.")
         self._telemetry = Telemetry(
             task, built_in, detector.inputs, f"The detector {detector.name!r}"
         )
         self.windows = np.zeros((*shape, detector.window, len(detector.inputs)), np.float32)
         scales = {f.name: f.scale for f in built_in if f.name == "energy_j"}
         limits: dict[str, Any] = (
-            {"low": 0.0, "high": 1.0}
-            if hasattr(detector, "scaler")
-            else {"low": -LARGEST, "high": LARGEST}
+            {"low": 0.0, "high": 1.0} if self._ours else {"low": -LARGEST, "high": LARGEST}
         )
         self.features = [
             Feature(
@@ -75,17 +74,17 @@ class Detection:
         windows[state.records["step"] == 0, :, :-1] = 0.0
         windows[~moved] = self.windows[~moved]
         columns = np.zeros((*rows.shape[:2], len(self.features)))
-        if moved.any():
-            given = windows[moved]
-            found, name = np.asarray(self._detector.predict(given), float), self._detector.name
-            if found.shape != (wanted := (len(given), *columns.shape[1:])):
-                raise InputError(
-                    f"The detector {name!r} returned shape {found.shape}, not {wanted}."
-                )
-            if not (np.abs(found) <= LARGEST).all():
-                raise InputError(f"The detector {name!r} returned NaN or an infinite value.")
-            columns[moved] = (found * self._per_unit).clip(
-                self.features[0].low, self.features[0].high
-            )
+        # Our own models treat each node apart, so they can skip the dead.
+        chosen = state.alive & moved[:, None] if self._ours else moved
+        if chosen.any():
+            columns[chosen] = self._predict(windows[chosen])
         self.windows = windows
         return columns
+
+    def _predict(self, windows: Array) -> Array:
+        found, name = np.asarray(self._detector.predict(windows), float), self._detector.name
+        if found.shape != (wanted := (*windows.shape[:-2], len(self.features))):
+            raise InputError(f"The detector {name!r} returned shape {found.shape}, not {wanted}.")
+        if not (np.abs(found) <= LARGEST).all():
+            raise InputError(f"The detector {name!r} returned NaN or an infinite value.")
+        return (found * self._per_unit).clip(self.features[0].low, self.features[0].high)
