@@ -23,8 +23,8 @@ both = pytest.mark.parametrize("env_id", BASES)
 @functools.cache
 def scores(env_id, defence=None, **options):
     policy = f"{defence},base='{BASES[env_id]}'" if defence else BASES[env_id]
-    seeds = 30 if env_id == CLUSTER_ATTACK else 12
-    return wsn_gym.evaluate(env_id, [policy], seeds, **BRIEF[env_id], **options).score.to_numpy()
+
+    return wsn_gym.evaluate(env_id, [policy], 30, **BRIEF[env_id], **options).score.to_numpy()
 
 
 def above(better, worse):

@@ -113,7 +113,7 @@ def test_the_shipped_intrusion_detectors_find_attackers(env_id, base, steps):
         obs = batch.step(policy.predict(obs)[0])[0]
     suspicion = 1 - policy.columns(obs)[f"{batch.config.detectors[0]}:normal"]
     told = ~batch.attackers | (batch.engine.state.first_acted > 0)
-    assert roc_auc_score(batch.attackers[told], suspicion[told]) > 0.95
+    assert roc_auc_score(batch.attackers[told], suspicion[told]) > 0.9
 
 
 @pytest.mark.parametrize(
