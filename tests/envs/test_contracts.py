@@ -201,7 +201,9 @@ def test_any_options_give_valid_balanced_and_repeatable_episodes(env_id, data, s
             "attack_duty": [1, 0.5],
             "attack_start": [0, 4],
         }
-    options = {name: data.draw(st.sampled_from(values), name) for name, values in choices.items()}
+    options = {
+        name: data.draw(st.sampled_from(values), label=name) for name, values in choices.items()
+    }
     env, twin = (started(env_id, seed, detectors=[], **options)[0] for _ in range(2))
     full_j = env.energy_j.sum()
     for action in random_actions(env, 12):
