@@ -3,7 +3,7 @@
 from wsn_gym.attacks.state import GIVEN, HONEST, N_REGIONS, NEAR_SINK, SPREAD, Attacked
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import ATTACK, fold, lasting, stream, uniform
+from wsn_gym.core.streams import ATTACK, fold, lasting, shuffle_into, stream, uniform
 from wsn_gym.core.topology import distance2_m2
 
 _ORDER, _DEAL, _PHASE = range(3)
@@ -21,10 +21,7 @@ def recruit(net: Attacked) -> None:
     net.barred_steps = 0
     if net.attacker_placement != GIVEN:
         order = net.candidates[: net.n_nodes]
-        for i in range(net.n_nodes):
-            other = int(uniform(fold(key, _ORDER), i) * (i + 1))
-            order[i] = order[other]
-            order[other] = i
+        shuffle_into(order, fold(key, _ORDER))
         _pick(net, order)
     first = int(uniform(fold(key, _DEAL), 0) * net.n_dealt)
     for k in range(net.n_attackers):

@@ -8,7 +8,7 @@ from wsn_gym.core.rows import Array, array, scalar, setting
 from wsn_gym.routing.state import RoutingNet
 
 PLACEMENTS = ("random", "spread", "near_sink")
-RANDOM, SPREAD, NEAR_SINK, GIVEN = range(4)
+SPREAD, NEAR_SINK, GIVEN = 1, 2, len(PLACEMENTS)
 HONEST = -1
 BLACKHOLE, GRAYHOLE, FLOODING = range(3)  # both environments list these first
 GRAYHOLE_SHARE = 0.5

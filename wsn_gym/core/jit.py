@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -19,12 +21,39 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "nnan"}}
 
 
+class _UnemittedLibrary(JITCodeLibrary):
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _LinkOnlyCompiler(Compiler):
+    """Leaves optimising and machine code to the outermost caller.
+
+    Numba would do both anew at each level of nested calls, which doubles the time to compile.
+    """
+
+    def compile_extra(self, func: Any) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = _UnemittedLibrary(state.targetctx.codegen(), func.__qualname__)
+        result = super().compile_extra(func)
+        key = object().__sizeof__  # callers find it by an entry point, which must be a built-in
+        state.targetctx.insert_user_function(key, result.fndesc, [result.library])
+        return result._replace(entry_point=key)
+
+
+_KERNEL_OPTIONS = {"_nrt": False, "pipeline_class": _LinkOnlyCompiler, **_OPTIONS}
+
+
 def kernel(function: F) -> F:
     """Let compiled code call `function`. Called from Python, it stays plain Python.
 
     Numba's runtime is off, so a kernel cannot allocate and its array views cost nothing.
     """
-    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return cast(F, register_jitable(**_KERNEL_OPTIONS)(function))
 
 
 def stage(default: F) -> F:
@@ -33,8 +62,8 @@ def stage(default: F) -> F:
     The choice is made at compile time, so an unused stage costs nothing.
     """
     dispatcher = functools.singledispatch(default)
-    options = {"_nrt": False, **_OPTIONS}
-    overload(dispatcher, options, strict=False)(lambda net, *_: dispatcher.dispatch(net.layout))
+    choose = overload(dispatcher, _KERNEL_OPTIONS, strict=False)
+    choose(lambda net, *_: dispatcher.dispatch(net.layout))
     return cast(F, dispatcher)
 
 

@@ -5,21 +5,22 @@ A step writes what each node owes into `owed_j`, by cause, and then calls `settl
 
 import math
 
+import numpy as np
+
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.network import Network
-from wsn_gym.core.streams import BATTERY, stream, uniform
+from wsn_gym.core.streams import BATTERY, shuffle_into, stream
 
 
 @kernel
 def charge_batteries(net: Network) -> None:
     """Open the books of a new episode."""
-    initial_j, key = net.initial_energy_j, stream(net, BATTERY)
+    dealt = net.candidates[: net.n_nodes]
+    if net.shuffles_batteries:
+        shuffle_into(dealt, stream(net, BATTERY))
     for i in range(net.n_nodes):
-        other = int(uniform(key, i) * (i + 1)) if net.shuffles_batteries else i
-        initial_j[i] = initial_j[other]
-        initial_j[other] = net.batteries_j[i]
-    for i in range(net.n_nodes):
-        net.energy_j[i] = initial_j[i]
+        battery = np.int64(dealt[i]) if net.shuffles_batteries else i
+        net.energy_j[i] = net.initial_energy_j[i] = net.batteries_j[battery]
     net.alive[:] = net.counted[:] = True
     net.barred[:] = False
     net.death_step[:] = 0

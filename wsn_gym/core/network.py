@@ -63,11 +63,14 @@ class Network(Row):
     tile_xy_m: Array = array(np.float64, 2, "n_nodes")
     box_m: Array = array(np.float64, "n_boxes", 2, 2)  # box, axis, (low, high)
     box_span: Array = array(np.int64, "n_boxes", 2)  # its part of `tile_order`
-    box_candidates: Array = array(np.int64, "n_boxes")
+    tile_of: Array = array(np.uint32, "n_nodes")
     candidates: Array = array(np.uint32, "n_places")
+    tiled_candidates: Array = array(np.uint32, "n_nodes")
+    candidates_end: Array = array(np.int64, "n_boxes")  # of a tile's part of those
+    first_candidate: Array = array(np.int64, "n_boxes")  # the lowest index in the box
+    boxes_to_visit: Array = array(np.int64, "n_boxes")
     nearest_keys: Array = array(np.int64, "n_ranks", "n_nodes")
     displaced_keys: Array = array(np.int64, "n_nodes")
-    limit_keys: Array = array(np.int64, "n_ranks")
     neighbours: Array = array(np.uint32, "n_nodes", "n_neighbours")  # nearest first
 
     # Mobility

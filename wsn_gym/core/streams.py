@@ -10,6 +10,7 @@ import numpy as np
 
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.network import Network
+from wsn_gym.core.rows import Array
 
 LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS, TIMERS, ATTACK, WATCH = range(10)
 
@@ -42,6 +43,15 @@ def lasting(net: Network, name: int) -> np.uint64:
 def uniform(key: np.uint64, index: int) -> float:
     """Draw number `index` under `key`, uniform on [0, 1)."""
     return float(np.int64(fold(key, index) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def shuffle_into(order: Array, key: np.uint64) -> None:
+    """Fill `order` with its own indices, in a random order."""
+    for i in range(len(order)):
+        other = int(uniform(key, i) * (i + 1))
+        order[i] = order[other]
+        order[other] = i
 
 
 @kernel

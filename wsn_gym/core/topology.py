@@ -1,8 +1,8 @@
 """Who is near whom, in time close to linear on any layout.
 
-Nodes are split at medians into tiles. A search walks down that tree, dropping the candidates
-that cannot be nearest to any node of a box, and compares those left with a whole tile at once.
-A small network is a single tile.
+Nodes are split at medians into tiles. A search compares each candidate with a whole tile at
+once: first the tile's own, then those of ever farther boxes, while they can still be nearest to
+any of its nodes. A small network is a single tile.
 
 A *key* is a squared distance whose lowest bits are replaced by a node's index. The least key
 is the nearest node, with ties going to the lowest index.
@@ -17,7 +17,7 @@ from wsn_gym.core.network import Network
 from wsn_gym.core.rows import Array
 
 _TILE_NODES = 128
-_INDEX_MASK = 2**17 - 1
+_INDEX_MASK = _NOBODY = 2**17 - 1
 _FAR = 2**63 - 1
 MAX_NODES = 100_000  # an index must fit the mask
 
@@ -50,6 +50,8 @@ def index_nodes(net: Network) -> None:
         _split(net, box)
     for box in range(net.n_boxes // 2, net.n_boxes):
         _measure(net, box)
+        for i in net.tile_order[net.box_span[box, 0] : net.box_span[box, 1]]:
+            net.tile_of[i] = box
 
 
 @kernel
@@ -111,16 +113,16 @@ def list_neighbours(net: Network) -> None:
 def find_nearest(net: Network, n_candidates: int, ranks: int) -> None:
     """Find every node's `ranks` nearest among the first `n_candidates` of `net.candidates`.
 
-    Read the answer with `nearest`. The candidates come back in another order.
+    Read the answer with `nearest`. `net.candidates` is overwritten.
     """
-    first_tile = net.n_boxes // 2
-    net.box_candidates[1] = n_candidates
-    for tile in range(first_tile, net.n_boxes):
-        for above in range(net.tree_depth - 1, -1, -1):
-            box = tile >> above
-            if box << above == tile:  # the first tile under this box
-                _drop_distant(net, box, ranks)
-        _search_tile(net, tile, ranks)
+    if net.tree_depth == 0:
+        _clear_tile(net, 1, ranks)
+        _offer(net, 1, ranks, n_candidates)
+        return
+    _sort_into_tiles(net, n_candidates)
+    for tile in range(net.n_boxes // 2, net.n_boxes):
+        _clear_tile(net, tile, ranks)
+        _search_outwards(net, tile, ranks)
 
 
 @kernel
@@ -128,9 +130,7 @@ def find_within(net: Network, x_m: float, y_m: float, reach_m2: float) -> int:
     """Put the nodes within reach of a point at the front of `net.candidates`, and count them."""
     count, box = 0, 1
     while box:
-        edges_m = net.box_m[box]
-        dx_m = max(edges_m[0, 0] - x_m, x_m - edges_m[0, 1], 0.0)
-        dy_m = max(edges_m[1, 0] - y_m, y_m - edges_m[1, 1], 0.0)
+        dx_m, dy_m = _gap_m(net, box, 0, x_m, x_m), _gap_m(net, box, 1, y_m, y_m)
         if dx_m * dx_m + dy_m * dy_m <= reach_m2:
             if box < net.n_boxes // 2:
                 box *= 2
@@ -158,45 +158,86 @@ def _key(dx_m: float, dy_m: float, node: int) -> int:
 
 
 @kernel
-def _drop_distant(net: Network, box: int, ranks: int) -> None:
-    """Move to the front those of the parent box's candidates that can matter in this one."""
-    candidates, limits = net.candidates[: net.box_candidates[box // 2]], net.limit_keys
-    left_m, right_m = net.box_m[box, 0, 0], net.box_m[box, 0, 1]
-    bottom_m, top_m = net.box_m[box, 1, 0], net.box_m[box, 1, 1]
-    limits[:ranks] = _FAR
-    for c in candidates:
-        x_m, y_m = net.x_m[c], net.y_m[c]
-        farthest = _key(max(x_m - left_m, right_m - x_m), max(y_m - bottom_m, top_m - y_m), c)
-        if farthest < limits[ranks - 1]:
-            for k in range(ranks):
-                limits[k], farthest = min(limits[k], farthest), max(limits[k], farthest)
-    kept, limit = 0, limits[ranks - 1]
-    for k in range(len(candidates)):
-        c = candidates[k]
-        x_m, y_m = net.x_m[c], net.y_m[c]
-        dx_m, dy_m = max(left_m - x_m, x_m - right_m, 0.0), max(bottom_m - y_m, y_m - top_m, 0.0)
-        keep = _key(dx_m, dy_m, c) <= limit
-        candidates[k], candidates[kept] = candidates[kept], c
-        kept += keep
-    net.box_candidates[box] = kept
+def _sort_into_tiles(net: Network, n_candidates: int) -> None:
+    """A tile's candidates start where its nodes do."""
+    ends, first = net.candidates_end, net.first_candidate
+    for tile in range(net.n_boxes // 2, net.n_boxes):
+        ends[tile], first[tile] = net.box_span[tile, 0], _NOBODY
+    for c in net.candidates[:n_candidates]:
+        tile = net.tile_of[c]
+        net.tiled_candidates[ends[tile]] = c
+        ends[tile] += 1
+        first[tile] = min(first[tile], c)
+    for box in range(net.n_boxes // 2 - 1, 0, -1):
+        first[box] = min(first[2 * box], first[2 * box + 1])
 
 
 @kernel
-def _search_tile(net: Network, tile: int, ranks: int) -> None:
+def _search_outwards(net: Network, tile: int, ranks: int) -> None:
+    """Visit the boxes, the nearer of two first. `limit` is the worst key that the tile holds."""
+    waiting, n_waiting, limit = net.boxes_to_visit, 1, _FAR
+    waiting[0] = 1
+    while n_waiting:
+        n_waiting -= 1
+        box = waiting[n_waiting]
+        if _least_key(net, tile, box) >= limit:
+            continue
+        if box < net.n_boxes // 2:
+            right_first = _least_key(net, tile, 2 * box + 1) < _least_key(net, tile, 2 * box)
+            waiting[n_waiting] = 2 * box + 1 - right_first
+            waiting[n_waiting + 1] = 2 * box + right_first
+            n_waiting += 2
+            continue
+        count = 0
+        for c in net.tiled_candidates[net.box_span[box, 0] : net.candidates_end[box]]:
+            x_m, y_m = net.x_m[c], net.y_m[c]
+            net.candidates[count] = c
+            count += _key(_gap_m(net, tile, 0, x_m, x_m), _gap_m(net, tile, 1, y_m, y_m), c) < limit
+        if count:
+            _offer(net, tile, ranks, count)
+            worst = net.nearest_keys[ranks - 1, net.box_span[tile, 0] : net.box_span[tile, 1]]
+            limit = 0
+            for i in range(len(worst)):
+                limit = max(limit, worst[i])
+
+
+@kernel
+def _gap_m(net: Network, box: int, axis: int, low_m: float, high_m: float) -> float:
+    """From a box to a stretch of one axis."""
+    return float(max(net.box_m[box, axis, 0] - high_m, low_m - net.box_m[box, axis, 1], 0.0))
+
+
+@kernel
+def _least_key(net: Network, tile: int, box: int) -> int:
+    """No candidate in the box has a lesser key for any node of the tile."""
+    edges_m, first = net.box_m[box], net.first_candidate[box]
+    dx_m = _gap_m(net, tile, 0, edges_m[0, 0], edges_m[0, 1])
+    dy_m = _gap_m(net, tile, 1, edges_m[1, 0], edges_m[1, 1])
+    return _FAR if first == _NOBODY else _key(dx_m, dy_m, first)
+
+
+@kernel
+def _clear_tile(net: Network, tile: int, ranks: int) -> None:
+    for rank in range(ranks):
+        net.nearest_keys[rank, net.box_span[tile, 0] : net.box_span[tile, 1]][:] = _FAR
+
+
+@kernel
+def _offer(net: Network, tile: int, ranks: int, n_candidates: int) -> None:
     start, stop = net.box_span[tile, 0], net.box_span[tile, 1]
     x_m, y_m = net.tile_xy_m[0, start:stop], net.tile_xy_m[1, start:stop]
     best, displaced = net.nearest_keys[0, start:stop], net.displaced_keys[start:stop]
-    for rank in range(ranks):
-        net.nearest_keys[rank, start:stop][:] = _FAR
-    for c in net.candidates[: net.box_candidates[tile]]:
+    for c in net.candidates[:n_candidates]:
         cx_m, cy_m = net.x_m[c], net.y_m[c]
         if ranks == 1:
             for i in range(len(best)):
                 best[i] = min(best[i], _key(x_m[i] - cx_m, y_m[i] - cy_m, c))
         else:
+            worst, n_improved = net.nearest_keys[ranks - 1, start:stop], 0
             for i in range(len(best)):
                 displaced[i] = _key(x_m[i] - cx_m, y_m[i] - cy_m, c)
-            for rank in range(ranks):
+                n_improved += displaced[i] < worst[i]
+            for rank in range(ranks if n_improved else 0):
                 _keep_lesser(net.nearest_keys[rank, start:stop], displaced)
 
 

@@ -20,16 +20,22 @@ _NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadow
 
 
 @kernel
-def _path_gain(net: RoutingNet, d2_m2: float) -> float:
+def _cube_law_gain(net: RoutingNet, d2_m2: float) -> float:
+    """The default exponent, far quicker than a power."""
     d2_m2 = max(d2_m2, 1.0)
-    if net.path_loss_exponent == 3.0:  # far quicker than a power
-        return net.gain_at_1m / (d2_m2 * math.sqrt(d2_m2))
-    return float(net.gain_at_1m * d2_m2 ** (-0.5 * net.path_loss_exponent))
+    return net.gain_at_1m / (d2_m2 * math.sqrt(d2_m2))
+
+
+@kernel
+def _path_gain(net: RoutingNet, d2_m2: float) -> float:
+    if net.path_loss_exponent == 3.0:
+        return _cube_law_gain(net, d2_m2)
+    return float(net.gain_at_1m * max(d2_m2, 1.0) ** (-0.5 * net.path_loss_exponent))
 
 
 @kernel
 def _link_key(net: RoutingNet, a: int, b: int) -> np.uint64:
-    return fold(net.shadow_key, np.int64(min(a, b)) * net.n_places + max(a, b))
+    return fold(net.shadow_key, np.int64(min(a, b)) * net.n_places + np.int64(max(a, b)))
 
 
 @kernel
@@ -46,27 +52,67 @@ def mean_gain(net: RoutingNet, a: int, b: int) -> float:
 
 
 @kernel
-def interfering_gain(net: RoutingNet, a: int, b: int) -> float:
-    """`mean_gain`, or 0 at once for places far apart."""
-    if not net.n_traced and distance2_m2(net, a, b) > 2 * net.reach_m2:
-        return 0.0
-    return mean_gain(net, a, b)
+def _interfering_m(net: RoutingNet) -> float:
+    return math.sqrt(2 * net.reach_m2)
+
+
+@kernel
+def may_interfere(net: RoutingNet, a: int, b: int, within_m: float) -> bool:
+    """Whether a's frames matter anywhere within this distance of b."""
+    reach_m = _interfering_m(net) + within_m
+    return bool((net.n_traced > 0) | (distance2_m2(net, a, b) <= reach_m * reach_m))
+
+
+@kernel
+def _fading_key(net: RoutingNet, a: int, b: int, periods: float) -> np.uint64:
+    """Links change their fading at different times."""
+    key = _link_key(net, a, b)
+    return fold(key, int(periods + float(np.int64(key >> np.uint64(40))) * 2.0**-24))
+
+
+@kernel
+def _fade(net: RoutingNet, key: np.uint64) -> float:
+    return 1.0 if net.n_traced else _spread(net, _FADING, key)
 
 
 @kernel
 def fading(net: RoutingNet, a: int, b: int) -> float:
-    """A link's slow fading. Links change theirs at different times."""
-    if net.n_traced:
-        return 1.0
-    key = _link_key(net, a, b)
-    phase = float(np.int64(key >> np.uint64(40))) * 2.0**-24
-    return _spread(net, _FADING, fold(key, int(net.step / net.fading_s + phase)))
+    """A link's slow fading."""
+    return _fade(net, _fading_key(net, a, b, net.step / net.fading_s))
+
+
+@kernel
+def fade_audience(net: RoutingNet, i: int, count: int) -> None:
+    """Set `signal_mw` of a broadcast. Keys are made apart from look-ups, so that they vectorise."""
+    periods = net.step / net.fading_s
+    for k in range(count):
+        net.link_keys[k] = _fading_key(net, i, net.audience[k], periods)
+    for k in range(count):
+        net.signal_mw[k] = net.audience_gain[k] * _fade(net, net.link_keys[k])
+
+
+@kernel
+def add_interference(net: RoutingNet, sender: int, count: int) -> None:
+    """Add another sender's frame to the `clutter_mw` of a broadcast's audience."""
+    sent_mw, x_m, y_m = net.sending_mw[sender], net.x_m[sender], net.y_m[sender]
+    if net.n_traced or net.path_loss_exponent != 3.0:  # neither vectorises
+        for k in range(count):
+            if may_interfere(net, sender, net.audience[k], 0.0):
+                net.clutter_mw[k] += sent_mw * mean_gain(net, sender, net.audience[k])
+        return
+    for k in range(count):
+        d2_m2 = (net.audience_xy_m[0, k] - x_m) ** 2 + (net.audience_xy_m[1, k] - y_m) ** 2
+        net.link_gain[k] = _cube_law_gain(net, d2_m2) * (d2_m2 <= _interfering_m(net) ** 2)
+    for k in range(count):
+        net.link_keys[k] = _link_key(net, sender, net.audience[k])
+    for k in range(count):
+        net.clutter_mw[k] += sent_mw * net.link_gain[k] * _spread(net, _SHADOWING, net.link_keys[k])
 
 
 @kernel
 def jitter(net: RoutingNet, share: float) -> float:
     """One frame's luck, from a uniform draw."""
-    return 1.0 if net.n_traced else float(net.spread_gains[_JITTER, int(share * N_QUANTILES)])
+    return 1.0 if net.n_traced else float(net.spread_gains[_JITTER, np.uint32(share * N_QUANTILES)])
 
 
 @kernel

@@ -4,7 +4,7 @@ from wsn_gym.core.jit import kernel
 from wsn_gym.core.streams import ACCESS, stream
 from wsn_gym.routing import stages
 from wsn_gym.routing.calendar import draw, wake
-from wsn_gym.routing.channel import fading, find_audience, interfering_gain, jitter, mean_gain
+from wsn_gym.routing.channel import fading, jitter, mean_gain
 from wsn_gym.routing.queues import book_readings, hand_over, make_readings, release_first
 from wsn_gym.routing.radio import (
     ACK_BYTES,
@@ -14,7 +14,14 @@ from wsn_gym.routing.radio import (
     SLEEP_W,
     SLOTS_PER_STEP,
     airtime_s,
-    frame_success,
+)
+from wsn_gym.routing.reception import (
+    decodes,
+    draw_receptions,
+    find_listeners,
+    interference_mw,
+    listening,
+    weigh_signals,
 )
 from wsn_gym.routing.signalling import (
     FRAME_BYTES,
@@ -42,7 +49,6 @@ from wsn_gym.routing.state import (
 from wsn_gym.routing.tables import SNR_SMOOTHING, note_packet, note_signal
 
 _BUSY_LIMIT = 5  # the fifth busy channel fails the frame
-_HOPELESS_SINR = 0.3  # below it fewer than one frame in a million gets through
 
 
 @kernel
@@ -103,7 +109,7 @@ def _contend(net: RoutingNet) -> None:
             continue
         if kind == DATA and not net.handed_over[i]:
             net.receiver[i] = net.parent[i]
-        if net.noise_mw[i] + _interference_mw(net, NONE, i) < net.carrier_sense_mw:
+        if net.noise_mw[i] + interference_mw(net, NONE, i) < net.carrier_sense_mw:
             net.senders[net.n_senders], net.sending[i] = i, kind
             net.sending_mw[i] = POWER_MW[net.power_level[i]] if kind == DATA else POWER_MW[0]
             net.n_senders += 1
@@ -147,31 +153,6 @@ def _transmit(net: RoutingNet) -> None:
 
 
 @kernel
-def _interference_mw(net: RoutingNet, wanted: int, at: int) -> float:
-    total_mw = 0.0
-    for sender in net.senders[: net.n_senders]:
-        if sender != wanted:
-            total_mw += net.sending_mw[sender] * interfering_gain(net, int(sender), at)
-    return total_mw
-
-
-@kernel
-def _listening(net: RoutingNet, i: int) -> bool:
-    """A radio does one thing in a slot."""
-    return bool(net.occupied_slot[i] != net.slot and (i == net.n_nodes or net.alive[i]))
-
-
-@kernel
-def _decodes(net: RoutingNet, a: int, b: int, signal_mw: float, other_mw: float, size: int) -> bool:
-    """A measured delivery ratio already holds the effect of the noise floor."""
-    chance, noise_mw = 1.0, net.noise_mw[b] + other_mw
-    if net.n_traced:
-        chance, noise_mw = net.traced[a, b, 1], noise_mw - 0.999999 * net.floor_mw
-    chance *= frame_success(signal_mw / noise_mw, size)
-    return chance >= 1.0 or draw(net) < chance
-
-
-@kernel
 def _bill(net: RoutingNet, i: int, cause: int, power_w: float, size: int) -> None:
     if i != net.n_nodes:  # the sink has mains power
         net.owed_j[cause, i] += power_w * airtime_s(size)
@@ -187,8 +168,8 @@ def _unicast(net: RoutingNet, i: int, to: int) -> None:
     net.attempts[i] += 1
     gain, acknowledged = mean_gain(net, i, to), False
     signal_mw = faded_mw * gain * jitter(net, draw(net))
-    if _listening(net, to) and _decodes(
-        net, i, to, signal_mw, _interference_mw(net, i, to), net.frame_bytes
+    if listening(net, to) and decodes(
+        net, i, to, signal_mw, interference_mw(net, i, to), net.frame_bytes
     ):
         net.occupied_slot[to] = net.slot
         _bill(net, to, RX, RECEIVE_W, net.frame_bytes)
@@ -199,7 +180,7 @@ def _unicast(net: RoutingNet, i: int, to: int) -> None:
         signal_mw = (
             faded_mw * (mean_gain(net, to, i) if net.n_traced else gain) * jitter(net, draw(net))
         )
-        acknowledged = _decodes(net, to, i, signal_mw, 0.0, ACK_BYTES)
+        acknowledged = decodes(net, to, i, signal_mw, 0.0, ACK_BYTES)
         if acknowledged and to == net.parent[i]:
             snr = signal_mw / (net.sending_mw[i] * net.floor_mw)
             note_signal(net, i, int(net.parent_entry[i]), snr, SNR_SMOOTHING / 3)
@@ -229,22 +210,27 @@ def _broadcast(net: RoutingNet, i: int, kind: int) -> None:
         net.advertised_rank[i], net.advertised_version[i] = rank, version
         net.advertised_step[i] = net.step
         rank, hops, version = stages.claim(net, i, rank, hops, version)
-    for k in range(0 if net.barred[i] else find_audience(net, i)):
-        hearer, signal_mw = int(net.audience[k]), float(net.audience_gain[k])
-        if not _listening(net, hearer):
-            continue
-        if kind == FILLER:  # nothing in it is used, so whether it survives is of no account
-            if signal_mw > net.noise_mw[hearer]:
-                _bill(net, hearer, CONTROL, RECEIVE_W, size)
-            continue
-        signal_mw *= fading(net, i, hearer) * jitter(net, draw(net))
-        if signal_mw < _HOPELESS_SINR * net.noise_mw[hearer] and not net.n_traced:
-            continue
-        if _decodes(net, i, hearer, signal_mw, _interference_mw(net, i, hearer), size):
+    count = 0 if net.barred[i] else find_listeners(net, i)
+    if kind == FILLER:  # nothing in it is used, so whether it survives is of no account
+        for k in range(count):
+            if net.audience_gain[k] > net.noise_mw[net.audience[k]]:
+                _bill(net, net.audience[k], CONTROL, RECEIVE_W, size)
+        return
+    weigh_signals(net, i, count)
+    first = 0
+    while first < count:
+        n_decoders = draw_receptions(net, i, first, count, size)
+        first, draws = count, net.draws
+        for k in net.decoders[:n_decoders]:
+            hearer, net.draws = int(net.audience[k]), net.draws_after[k]
             net.occupied_slot[hearer] = net.slot
             _bill(net, hearer, CONTROL, RECEIVE_W, size)
             stages.on_hearing(net, hearer, i, kind, version)
             if kind == ADVERT:
-                hear_advert(net, hearer, i, signal_mw / net.floor_mw, rank, hops, version)
+                hear_advert(net, hearer, i, net.heard_mw[k] / net.floor_mw, rank, hops, version)
             else:
                 hear_request(net, hearer, i)
+            if net.draws != net.draws_after[k]:  # it drew a backoff, so the rest draw anew
+                first, draws = k + 1, net.draws
+                break
+        net.draws = draws

@@ -16,13 +16,13 @@ POWER_MW = 10 ** (POWER_DBM / 10)
 SEND_W = _VOLTS * 1e-3 * np.array([17.4, 16.5, 15.2, 13.9, 12.5, 11.2, 9.9, 8.5])
 RECEIVE_W, SLEEP_W = _VOLTS * 18.8e-3, _VOLTS * 0.02e-3
 
-_CLEAN_SINR = 3.0  # above it fewer than one frame in a billion is lost
+CLEAN_SINR = 3.0  # above it fewer than one frame in a billion is lost
 _GRID = 512
 
 
 def _log_bit_success() -> np.ndarray:
     """ln(1 - BER) of O-QPSK with its spreading, on a grid of linear SINR."""
-    sinr, k = np.linspace(0, _CLEAN_SINR, _GRID + 1)[:, None], np.arange(2, 17)
+    sinr, k = np.linspace(0, CLEAN_SINR, _GRID + 1)[:, None], np.arange(2, 17)
     weights = [(-1) ** n * math.comb(16, n) / 30 for n in k.tolist()]
     return np.log1p(-np.exp(20 * sinr * (1 / k - 1)) @ weights)
 
@@ -38,9 +38,9 @@ def airtime_s(n_bytes: int) -> float:
 @kernel
 def frame_success(sinr: float, n_bytes: int) -> float:
     """The chance that a frame has no bit error, at a linear SINR."""
-    if sinr >= _CLEAN_SINR:
+    if sinr >= CLEAN_SINR:
         return 1.0
-    at = sinr * (_GRID / _CLEAN_SINR)
+    at = sinr * (_GRID / CLEAN_SINR)
     below = min(int(at), _GRID - 1)
     low, high = _LOG_BIT_SUCCESS[below], _LOG_BIT_SUCCESS[below + 1]
     return math.exp(8 * n_bytes * (low + (at - below) * (high - low)))

@@ -18,7 +18,7 @@ DATA, ADVERT, REQUEST, FILLER = range(len(FRAMES))
 NONE = -1
 NO_RANK = 1e9
 TABLE_SIZE = 10
-AUDIENCE_SIZE = 64
+AUDIENCE_SIZE = 128
 N_QUANTILES = 512
 N_LATENCY_BINS = 768
 RING_SLOTS = 256  # more than the longest backoff
@@ -44,11 +44,27 @@ class RoutingNet(Network):
     noise_mw: Array = array(np.float64, "n_places")
     noise_rise_db: Array = array(np.float64, "n_places")
     # Who can hear a broadcast: the last search's answer, and each place's own if it fits.
-    audience: Array = array(np.int32, "n_places")
+    audience: Array = array(np.uint32, "n_places")
     audience_gain: Array = array(np.float32, "n_places")
     kept_count: Array = array(np.int32, "n_places")
-    kept_audience: Array = array(np.int32, "n_places", AUDIENCE_SIZE)
+    kept_audience: Array = array(np.uint32, "n_places", AUDIENCE_SIZE)
     kept_gain: Array = array(np.float32, "n_places", AUDIENCE_SIZE)
+
+    # A broadcast, at each of its audience
+    n_coming_draws: int = setting(np.int64)
+    coming_draws: Array = array(np.float64, "n_coming_draws")
+    coming_jitter: Array = array(np.float64, "n_coming_draws")
+    audience_xy_m: Array = array(np.float64, 2, "n_places")
+    link_keys: Array = array(np.uint64, "n_places")
+    link_gain: Array = array(np.float64, "n_places")
+    signal_mw: Array = array(np.float64, "n_places")  # before jitter
+    heard_mw: Array = array(np.float64, "n_places")  # after it
+    clutter_mw: Array = array(np.float64, "n_places")  # noise and interference
+    hopeless_mw: Array = array(np.float64, "n_places")
+    certain_mw: Array = array(np.float64, "n_places")
+    draws_after: Array = array(np.int64, "n_places")
+    decoded: Array = array(np.bool_, "n_places")
+    decoders: Array = array(np.uint32, "n_places")
 
     # Measured links
     n_traced: int = setting(np.int64)

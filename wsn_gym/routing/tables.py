@@ -85,13 +85,12 @@ def note_advert(
 
 @kernel
 def _make_room(net: RoutingNet, i: int, offered: float) -> int:
-    worst, worst_cost = NONE, offered + HYSTERESIS
+    """The worst entry but the parent's, if it is clearly worse than what is offered."""
+    worst, worst_cost, in_use = NONE, offered + HYSTERESIS, net.parent_entry[i]
     for k in range(TABLE_SIZE):
-        cost = (
-            net.entry_rank[i, k] + net.entry_etx[i, k] + handicap_of(0.0) * net.entry_weakness[i, k]
-        )
-        if cost > worst_cost and k != net.parent_entry[i]:
-            worst, worst_cost = k, cost
+        weakness = handicap_of(0.0) * net.entry_weakness[i, k]
+        cost = (net.entry_rank[i, k] + net.entry_etx[i, k] + weakness) * (k != in_use)
+        worst, worst_cost = k if cost > worst_cost else worst, max(cost, worst_cost)
     return worst
 
 
@@ -155,13 +154,19 @@ def cheapest_entry(net: RoutingNet, i: int) -> int:
     Another must not lie below the node: it needs newer news, or a rank less than a hop above
     the one that the node last advertised.
     """
-    best, best_cost = NONE, NO_RANK / 2
+    best, best_cost, current = NONE, NO_RANK / 2, net.parent_entry[i]
+    if current != NONE:  # the usual case, told quickly
+        to_beat, n_rivals = net.entry_cost[i, current] - HYSTERESIS, 0
+        for k in range(TABLE_SIZE):
+            n_rivals += net.entry_cost[i, k] <= to_beat
+        if n_rivals == 0 and to_beat < best_cost:
+            return int(current)
     ceiling = net.advertised_rank[i] + 0.99 * (net.hop_cost + net.etx_weight)
-    version, current = net.advertised_version[i], net.parent_entry[i]
+    version = net.advertised_version[i]
     for k in range(TABLE_SIZE):
         cost = net.entry_cost[i, k] - HYSTERESIS * (k == current)
         newer, same = net.entry_version[i, k] > version, net.entry_version[i, k] == version
         safe = (k == current) | newer | (same & (net.entry_rank[i, k] < ceiling))
-        if safe & (cost < best_cost):
-            best, best_cost = k, cost
+        cost = cost if safe else NO_RANK
+        best, best_cost = k if cost < best_cost else best, min(cost, best_cost)
     return best

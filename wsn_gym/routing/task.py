@@ -110,7 +110,7 @@ def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, A
     return (
         config.settings()
         | index_sizes(config.n_nodes, _N_NEIGHBOURS)
-        | {"n_causes": len(CAUSES)}
+        | {"n_causes": len(CAUSES), "n_coming_draws": 2 * config.n_nodes}
         | {"n_columns": len(columns) - N_TABLE, "per_unit": per_unit[:-N_TABLE]}
         | {"n_table_columns": N_TABLE, "table_per_unit": per_unit[-N_TABLE:]}
     )

@@ -7,7 +7,7 @@ import numpy as np
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, HeadShare, Metres, Nodes
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, fold, kernel, uniform
+from wsn_gym.compiling import Array, compiled, fold, kernel, shuffle_into, uniform
 
 
 class Heed(HeadElection):
@@ -34,10 +34,7 @@ class Heed(HeadElection):
 def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint64) -> Array:
     n = len(x_m)
     order: Array = np.zeros(n, np.int64)
-    for k in range(n):
-        other = int(uniform(fold(key, 0), k) * (k + 1))
-        order[k] = order[other]
-        order[other] = k
+    shuffle_into(order, fold(key, 0))
     cheapest, least_cost = np.full(n, -1), np.full(n, np.inf)
     final, covered = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     iteration, busy = 0, True
