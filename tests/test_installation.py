@@ -33,6 +33,7 @@ def test_the_wheel_holds_every_file_and_no_pickle(tmp_path):
     assert held == {file.relative_to(package.parent).as_posix() for package, file in files}
     assert {Path(name).suffix for name in held} == {
         ".py",
+        ".pyi",
         ".html",
         ".toml",
         ".json",

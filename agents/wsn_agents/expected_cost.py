@@ -13,8 +13,6 @@ from torch import Tensor
 
 from wsn_gym.clustering.reward import SCARCITY_POWER
 
-MAX_NODES = 2000  # the closed form is N x N
-
 
 def expected_spending_j(
     chance: Tensor, link_j: Tensor, direct_j: Tensor, member_j: Tensor

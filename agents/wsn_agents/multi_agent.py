@@ -54,10 +54,8 @@ class NodeAgents(VecEnvWrapper):
         rewards = np.repeat(team[:, None], n_nodes, axis=1)
         for e in np.flatnonzero(~over) if self._local_share else ():
             net = state[int(e)]
-            near, weight = (
-                np.column_stack([np.arange(n_nodes), net.neighbours]),
-                weights[e % len(weights)] + 1e-30,
-            )
+            near = np.column_stack([np.arange(n_nodes), net.neighbours])
+            weight = weights[e % len(weights)] + 1e-30
             own = self._engine.task.own_rewards(net) * weight
             rewards[e] += self._local_share * (own[near].sum(1) / weight[near].sum(1) - team[e])
         infos: list[dict[str, Any]] = [{}] * self.num_envs
@@ -91,10 +89,8 @@ class Learner(sb3_learner.Learner):
 
     def make_policy(self) -> Any:
         """The same actor, for whole networks."""
-        spaces, trained = (
-            (self._batch.observation_space, self._batch.action_space),
-            self.model.policy,
-        )
+        spaces = (self._batch.observation_space, self._batch.action_space)
+        trained = self.model.policy
         policy = NodePolicy(*spaces, lambda _: 0.0, **self.policy_kwargs).to(trained.device)
         policy.actor, policy.heads = trained.actor, trained.heads
         if isinstance(policy.action_space, Box):

@@ -11,9 +11,11 @@ from scipy.spatial import KDTree
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
+from wsn_gym import InputError
 from wsn_gym.core.rows import Array
 
 N_NEIGHBOURS = 10
+MAX_PAIRED_NODES = 2000  # the most for which anything holds an N x N matrix
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -123,20 +125,26 @@ class EntryPointer(Pointer):
 
 
 class ParentPointer(Pointer):
-    """(batch, N, N + 1) logits of each node's parent; the last is the sink."""
+    """(batch, senders, N + 1) logits of each sender's parent; the last is the sink."""
 
     def __init__(self, width: int, x_column: int) -> None:
         super().__init__()
         self._position = slice(x_column, x_column + 2)
         self.out = nn.Linear(width, 3)  # appeal as a parent, dislike of distance, wish for the sink
 
-    def forward(self, nodes: Tensor, rows: Tensor) -> Tensor:
+    def forward(self, nodes: Tensor, rows: Tensor, senders: slice = slice(None)) -> Tensor:
         appeal, dislike, sink = self.out(nodes).unbind(-1)
         n_nodes, positions = nodes.shape[1], rows[..., self._position]
-        spacings = torch.cdist(positions, positions) * n_nodes**0.5
-        logits = appeal[:, None, :] - (dislike[..., None] + 1).exp() * spacings
-        itself = torch.eye(n_nodes, dtype=torch.bool, device=nodes.device)
-        return torch.cat([logits.masked_fill(itself, -1e9), sink[..., None]], -1)
+        every = torch.arange(n_nodes, device=nodes.device)
+        if len(every[senders]) * n_nodes > MAX_PAIRED_NODES**2:
+            raise InputError(
+                f"NodePolicy trains on action='tree' at up to {MAX_PAIRED_NODES:,} nodes, as it "
+                "scores every pair. Train it on fewer: it then runs at any number."
+            )
+        spacings = torch.cdist(positions[:, senders], positions) * n_nodes**0.5
+        logits = appeal[:, None, :] - (dislike[:, senders, None] + 1).exp() * spacings
+        itself = every[senders, None] == every
+        return torch.cat([logits.masked_fill(itself, -1e9), sink[:, senders, None]], -1)
 
 
 class PooledFeatures(BaseFeaturesExtractor):

@@ -1,5 +1,6 @@
 """A Stable-Baselines3 policy with one small network shared by all nodes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from wsn_gym.envs.spaces import NodeBox
 # Where an untrained network's outputs start: 15% heads, and next to no quarantine.
 STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}
 STARTING_LOGITS = {"quarantine": 6.0, "power_level": 4.0}  # of the first choice: none, and full
+_PAIRS_AT_ONCE = 250_000
 
 
 class NodePolicy(ActorCriticPolicy):
@@ -156,14 +158,26 @@ class NodePolicy(ActorCriticPolicy):
             )
         with torch.inference_mode():
             batch = torch.tensor(obs.reshape(-1, obs.shape[-1]), device=self.device)
-            actions = (
-                self.get_distribution(batch, action_masks).get_actions(deterministic).cpu().numpy()
-            )
+            parts = self._in_parts(batch, action_masks)
+            actions = torch.cat([p.get_actions(deterministic) for p in parts], 1).cpu().numpy()
         if isinstance(self.action_space, Box):
             actions = actions.clip(-1, 1)
         elif isinstance(self.action_space, Discrete):
             actions = actions[:, 0]
         return np.asarray(actions if obs.ndim == 2 else actions[0]), state
+
+    def _in_parts(self, obs: Tensor, action_masks: Any) -> Iterator[Any]:
+        """The distribution. That of a tree comes a few senders at a time, to hold no N x N."""
+        parent = self.heads[0]
+        if not isinstance(parent, ParentPointer):
+            yield self.get_distribution(obs, action_masks)
+            return
+        rows = self._rows(obs)
+        nodes, size = self.actor(rows), max(1, _PAIRS_AT_ONCE // rows.shape[1])
+        for start in range(0, rows.shape[1], size):
+            senders = slice(start, start + size)
+            others = [head(nodes[:, senders]) for head in list(self.heads)[1:]]
+            yield NodeChoices([parent(nodes, rows, senders), *others])
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 import wsn_gym
-from wsn_agents.expected_cost import MAX_NODES, priced_cost
+from wsn_agents.expected_cost import priced_cost
+from wsn_agents.networks import MAX_PAIRED_NODES
 from wsn_agents.recipe import Recipe
 from wsn_agents.training import Advance, Stage
 from wsn_gym import InputError
@@ -31,11 +32,11 @@ class Pretrainer:
     def __init__(self, policy: Any, recipe: Recipe) -> None:
         self._policy, self._settings, self._seed = policy, recipe.hyper["pretrain"], recipe.seed
         config, settings = recipe.config(), self._settings
-        closed_form = config.action == "heads" and config.n_nodes <= MAX_NODES
+        closed_form = config.action == "heads" and config.n_nodes <= MAX_PAIRED_NODES
         if not (policy.squash_mean and (settings["teacher"] or closed_form)):
             raise InputError(
                 "Pre-training needs policy.squash_mean=true, and a teacher or else action=heads "
-                f"with at most {MAX_NODES} nodes. Turn it off with --hp pretrain.updates=0."
+                f"with at most {MAX_PAIRED_NODES} nodes. Turn it off with --hp pretrain.updates=0."
             )
         self._batches = [
             gym.make_vec(recipe.env_id, settings["n_envs"], **_mix(recipe, dict(changes)))
@@ -89,10 +90,8 @@ class Pretrainer:
         by_node, free = chances[:, n_shared:].unflatten(1, (batch.config.n_nodes, -1)), 1.0
         loss, taught = actions.new_zeros(()), torch.ones_like(actions, dtype=torch.bool)
         if batch.engine.task.base_id:
-            barring, guilty = (
-                by_node[..., -1],
-                actions.new_tensor(batch.engine.state.first_acted > 0),
-            )
+            barring = by_node[..., -1]
+            guilty = actions.new_tensor(batch.engine.state.first_acted > 0)
             weights = 1 + (settings["miss_weight"] - 1) * guilty
             loss = loss + 3 * torch.nn.functional.binary_cross_entropy(barring, guilty, weights)
             free, width = (barring < 0.5).float(), by_node.shape[-1]

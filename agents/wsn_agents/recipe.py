@@ -37,6 +37,14 @@ def algorithms() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
+def _defaults(algo: str) -> dict[str, Any]:
+    """A file that is `like` another holds only what differs."""
+    own = tomllib.loads((FOLDER / f"{algo}.toml").read_text("utf-8"))
+    hyper = _defaults(own.pop("like")) if "like" in own else {}
+    _merge(hyper, own)
+    return hyper
+
+
 def make_recipe(
     env_id: str,
     algo: str,
@@ -53,10 +61,10 @@ def make_recipe(
         raise unknown("algorithm", algo, algorithms())
     if not 0 <= seed < FIRST_LEADERBOARD_SEED // 2:
         raise InputError(f"A training seed must be below {FIRST_LEADERBOARD_SEED // 2:,}.")
-    task, hyper = load_task(env_id), tomllib.loads((FOLDER / f"{algo}.toml").read_text("utf-8"))
+    task, hyper = load_task(env_id), _defaults(algo)
     envs = hyper.pop("for")
     if task.id not in envs:
-        fitting = [a for a in algorithms() if task.id in read_toml(FOLDER / f"{a}.toml")["for"]]
+        fitting = [a for a in algorithms() if task.id in _defaults(a)["for"]]
         raise InputError(
             f"{algo} trains on {', '.join(envs)}. For {task.id}: {', '.join(fitting)}."
         )

@@ -32,10 +32,8 @@ class StoredAgent(Policy):
         self._picked = (
             None if names == self.feature_names else [*map(self.feature_names.index, names)]
         )
-        mode, n_nodes = (
-            load_task(description["env"]).actions[self.config.action],
-            self.config.n_nodes,
-        )
+        mode = load_task(description["env"]).actions[self.config.action]
+        n_nodes = self.config.n_nodes
         pooled = "wsn_agents." in str(description["kwargs"]) and not mode.per_node
         any_size = pooled or description["class"].startswith("wsn_agents.")
         if not any_size and description["n_nodes"] != self.config.n_nodes:

@@ -1,13 +1,17 @@
 """WSNClusterAttack-v0, put together for the engine."""
 
-from typing import Any
-
 from wsn_gym.attacks.attackers import read_quarantine, recruit, switch_on
 from wsn_gym.attacks.clustering import TALLIES, count_honest_deliveries, watch_round
 from wsn_gym.attacks.config import ClusterAttackConfig
 from wsn_gym.attacks.reports import defence_metrics, under_attack
 from wsn_gym.attacks.state import AttackedClusterNet as Net
-from wsn_gym.attacks.telemetry import count_watchers, show_tallies, start_watching, tally_features
+from wsn_gym.attacks.telemetry import (
+    count_watchers,
+    show_tallies,
+    start_watching,
+    tally_features,
+    tally_settings,
+)
 from wsn_gym.clustering import observation
 from wsn_gym.clustering import task as base
 from wsn_gym.clustering.actions import MODES
@@ -15,7 +19,7 @@ from wsn_gym.clustering.reward import SCARCITY_POWER, team_reward
 from wsn_gym.core.driver import build_advance
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.rows import Array
-from wsn_gym.core.task import Column, Feature
+from wsn_gym.core.task import Column
 
 _WIDTH = observation.N_FEATURES + len(TALLIES)
 _N_SHARED = tuple(len(MODES[name].shared) for name in ClusterAttackConfig.action_modes)
@@ -64,11 +68,6 @@ def observe(net: Net, obs: Array) -> None:
     observation.interleave(net, obs, _WIDTH)
 
 
-def settings(config: ClusterAttackConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
-    scales = [scale for scale, _ in TALLIES.values()]
-    return base.settings(config, columns) | {"n_tallies": len(scales), "tally_scales": scales}
-
-
 def metrics(net: Net) -> dict[str, float]:
     score = int(net.delivered_while_whole) / int(net.n_nodes - net.n_attackers)
     return (
@@ -87,7 +86,7 @@ TASK = under_attack(
     summary="Elect heads and quarantine attackers. Score: readings a node delivers before a death.",
     features=lambda config: observation.features(config) + tally_features(TALLIES),
     state=Net,
-    settings=settings,
+    settings=lambda *given: base.settings(*given) | tally_settings(TALLIES),
     advance=build_advance("WSNClusterAttack-v0", Net, begin, play, observe),
     metrics=metrics,
     columns=(*base.TASK.columns[:3], Column("pdr", "delivery ratio", ".1%")),

@@ -1,14 +1,12 @@
 """WSNRoutingAttack-v0, put together for the engine."""
 
-from typing import Any
-
 from wsn_gym.attacks.attackers import recruit
 from wsn_gym.attacks.config import RoutingAttackConfig
 from wsn_gym.attacks.reports import defence_metrics, under_attack
 from wsn_gym.attacks.routing import CLAIMED_RANK, TALLIES, lowered, lures
 from wsn_gym.attacks.state import HONEST
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
-from wsn_gym.attacks.telemetry import show_tallies, start_watching, tally_features
+from wsn_gym.attacks.telemetry import show_tallies, start_watching, tally_features, tally_settings
 from wsn_gym.core.driver import build_advance
 from wsn_gym.core.jit import kernel
 from wsn_gym.core.rows import Array
@@ -69,11 +67,6 @@ def features(config: RoutingAttackConfig) -> tuple[Feature, ...]:
     return own + tally_features(TALLIES) + table
 
 
-def settings(config: RoutingAttackConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
-    scales = [scale for scale, _ in TALLIES.values()]
-    return base.settings(config, columns) | {"n_tallies": len(scales), "tally_scales": scales}
-
-
 TASK = under_attack(
     base.TASK,
     RoutingAttackConfig,
@@ -83,7 +76,7 @@ TASK = under_attack(
     summary="Route packets and quarantine attackers. Score: share of honest readings delivered.",
     features=features,
     state=Net,
-    settings=settings,
+    settings=lambda *given: base.settings(*given) | tally_settings(TALLIES),
     advance=build_advance("WSNRoutingAttack-v0", Net, begin, play, observe),
     metrics=lambda net: base.TASK.metrics(net) | defence_metrics(net, RoutingAttackConfig.attacks),
     columns=(

@@ -1,6 +1,7 @@
 """What neighbours notice. Each node watches its five nearest, and each watcher misses some."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,10 @@ def tally_features(tallies: Mapping[str, tuple[float, str]]) -> tuple[Feature, .
         Feature(name, f"{meaning}; x is shown as x / (x + {scale:g})", scale, saturates=True)
         for name, (scale, meaning) in tallies.items()
     )
+
+
+def tally_settings(tallies: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
+    return {"n_tallies": len(tallies), "tally_scales": [scale for scale, _ in tallies.values()]}
 
 
 @kernel

@@ -123,10 +123,8 @@ class _Recorder:
 
     def table(self) -> pd.DataFrame:
         ahead = int(self._kind.looks_ahead)
-        inputs, labels = (
-            np.array(self._inputs[: len(self._inputs) - ahead]),
-            np.array(self._labels[ahead:]),
-        )
+        inputs = np.array(self._inputs[: len(self._inputs) - ahead])
+        labels = np.array(self._labels[ahead:])
         steps, nodes = np.meshgrid(np.arange(len(inputs)), self._nodes)
         table = pd.DataFrame(
             inputs.swapaxes(0, 1).reshape(steps.size, -1), columns=self._kind.inputs

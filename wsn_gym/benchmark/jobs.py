@@ -61,8 +61,8 @@ class Entry:
             raise InputError(f"{entrant.label} is already made, so it has nothing to tune.")
         return entrant, entrant.configure(self.case.env_id, self.case.config())
 
-    def fingerprint(self) -> str:
-        entrant, config = self.resolve()
+    def fingerprint(self, entrant: Entrant, config: Any) -> str:
+        """Of what `resolve` gave."""
         return digest(config_digest(config), policy_digest(entrant), self.grid)
 
 
@@ -100,9 +100,9 @@ def run_episodes(
     entry: Entry, fingerprint: str, params: dict[str, Any], seeds: Sequence[int], every_step: bool
 ) -> dict[int, Any]:
     """Each seed's record."""
-    if entry.fingerprint() != fingerprint:
-        raise InputError("this worker sees other code, weights or files than the command did")
     entrant, config = entry.resolve()
+    if entry.fingerprint(entrant, config) != fingerprint:
+        raise InputError("this worker sees other code, weights or files than the command did")
     entrant = dataclasses.replace(entrant, params={**entrant.params, **params})
     records = {}
     for group in batches(seeds, config, entrant.batched):

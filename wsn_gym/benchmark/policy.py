@@ -4,26 +4,21 @@ import functools
 import inspect
 import math
 import secrets
-import typing
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from wsn_gym.benchmark.columns import Columns
+from wsn_gym.benchmark.draws import row_keys, uniform_rows
+from wsn_gym.benchmark.parameters import check_parameters
 from wsn_gym.benchmark.tuning import TUNED, Search, climb, trial
 from wsn_gym.core.actions import QUARANTINE
-from wsn_gym.core.config import describe
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.jit import compiled
+from wsn_gym.core.errors import InputError
 from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import fold, uniform
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.validation import whole_number
-
-_POLICY_KEY = np.uint64(0x706F6C696379)  # apart from every environment's draws
 
 
 class Policy:
@@ -112,11 +107,9 @@ class Policy:
         actions, nobody is barred.
         """
         mode, n_nodes = self._mode, self.config.n_nodes
-        actions, n_shared, width = (
-            actions.reshape(len(actions), -1),
-            len(mode.shared),
-            len(mode.per_node),
-        )
+        actions = actions.reshape(len(actions), -1)
+        n_shared = len(mode.shared)
+        width = len(mode.per_node)
         whole = np.empty((len(actions), n_shared + n_nodes * width), self.action_space.dtype)
         whole[:, :n_shared] = actions[:, :n_shared]
         given = actions[:, n_shared:].reshape(
@@ -150,11 +143,11 @@ class Policy:
         if len(self._seeds) != n_envs:
             self._seeds = self._seeds[0] + np.arange(n_envs, dtype=np.uint64)
         self._draws += 1
-        return _keys(self._seeds, self._draws)
+        return row_keys(self._seeds, self._draws)
 
     def uniform(self, n_envs: int, size: int) -> Array:
         """(n_envs, size) fresh draws on [0, 1), each row depending on its own seed alone."""
-        return _uniform_rows(self.draw_keys(n_envs), size)
+        return uniform_rows(self.draw_keys(n_envs), size)
 
     def searches(self) -> Mapping[str, Search]:
         """How to search each parameter whose default is `TUNED`, on training seeds, in order."""
@@ -196,15 +189,7 @@ class Policy:
     @classmethod
     def check_params(cls, params: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters, validated against their annotations."""
-        checked: dict[str, Any] = {}
-        for name, value in params.items():
-            if name not in (known := cls.parameters()):
-                raise unknown(f"parameter of {cls.__name__},", name, known)
-            try:
-                checked |= _validator(typing.cast(Any, cls), name).validate_python({name: value})
-            except ValidationError as error:
-                raise InputError(describe(error, "parameter")) from None
-        return checked
+        return check_parameters(cls, cls.parameters(), params)
 
     @classmethod
     def runs_on(cls, env_id: str) -> bool:
@@ -232,27 +217,3 @@ def engine_of(env: Any) -> Engine:
     if not isinstance(engine, Engine):
         raise InputError(f"Expected a wsn-gym environment, not {env!r:.60}.")
     return engine
-
-
-@functools.cache
-def _validator(cls: Any, name: str) -> TypeAdapter[dict[str, Any]]:
-    hint = typing.get_type_hints(cls, include_extras=True).get(name, Any)
-    config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
-    return TypeAdapter(dict[str, hint], config=config)  # type: ignore[valid-type]
-
-
-@compiled
-def _keys(seeds: Array, draw: int) -> Array:
-    keys = np.empty_like(seeds)
-    for e in range(len(seeds)):
-        keys[e] = fold(fold(_POLICY_KEY, seeds[e]), draw)
-    return keys
-
-
-@compiled
-def _uniform_rows(keys: Array, size: int) -> Array:
-    draws = np.empty((len(keys), size))
-    for e in range(len(keys)):
-        for i in range(size):
-            draws[e, i] = uniform(keys[e], i)
-    return draws

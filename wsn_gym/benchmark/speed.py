@@ -14,6 +14,7 @@ import pandas as pd
 
 import wsn_gym
 from wsn_gym.benchmark.registry import Entrant
+from wsn_gym.benchmark.tuning import untuned
 from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
@@ -23,6 +24,8 @@ Work = Callable[[], float]
 
 _REPEATS = 5
 _HEAD_SHARE = 0.1
+_DEFAULT_NODES = 100
+_SETTLING_STEPS = 100  # a routed network's first seconds are its busiest, whatever its size
 _BURST_NODE_STEPS = 20_000  # between looks at the clock
 
 
@@ -41,7 +44,7 @@ class Path:
         """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
         if (shape := self.options.get("layout")) not in ("line", "spot"):
             return self
-        n = self.options["n_nodes"]
+        n = self.options.get("n_nodes", _DEFAULT_NODES)
         length_m = (10 * n if "Routing" in self.env_id else 200) * (shape == "line")
         points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
         return replace(self, options=self.options | {"layout": points_m})
@@ -69,13 +72,14 @@ def steady_action(engine: Engine, head_share: float = _HEAD_SHARE) -> Array:
 def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
     env.reset(seed=0)
 
-    def work() -> float:
+    def work(count: int = count) -> float:
         for _ in range(count):
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
         return count
 
+    work(_SETTLING_STEPS)
     return work
 
 
@@ -93,6 +97,8 @@ def _batch(env: Any) -> Work:
         env.step(actions)
         return env.num_envs
 
+    for _ in range(_SETTLING_STEPS):
+        work()
     return work
 
 
@@ -131,10 +137,11 @@ def _evaluate(path: Path) -> Work:
 def _policy(path: Path) -> Work:
     """Deciding and stepping, as in a user's own loop."""
     options = dict(path.options)
-    entrant = _untuned(Entrant.of(options.pop("policy")))
+    entrant = Entrant.of(options.pop("policy"))
     config = entrant.configure(path.env_id, load_task(path.env_id).config.from_options(options))
     env: Any = gym.make(path.env_id, _config=config)
-    policy, seen = entrant.build(env.engine, 0), [env.reset(seed=0)[0]]
+    with untuned():
+        policy, seen = entrant.build(env.engine, 0), [env.reset(seed=0)[0]]
 
     def work() -> float:
         seen[0], _, terminated, truncated, _ = env.step(policy.predict(seen[0])[0])
@@ -145,23 +152,19 @@ def _policy(path: Path) -> Work:
     return work
 
 
-def _untuned(entrant: Entrant) -> Entrant:
-    """Each parameter stays where its search would start."""
-
-    def searches(self: Any) -> dict[str, wsn_gym.Search]:
-        found = entrant.source.searches(self)
-        return {name: s._replace(values=[s.values[s.first]]) for name, s in found.items()}
-
-    return replace(entrant, source=type(entrant.label, (entrant.source,), {"searches": searches}))
-
-
 def _command_line(path: Path) -> Work:
     """A whole leaderboard in a new process, from its start to its files."""
+    options = dict(path.options)
+    policy = options.pop("policy")
 
     def work() -> float:
         with tempfile.TemporaryDirectory() as out:
-            words = ["leaderboard", path.env_id, "--policy", path.options["policy"], "--no-bound"]
+            if isinstance(points_m := path.options.get("layout"), np.ndarray):
+                options["layout"] = f"{out}/layout.txt"
+                np.savetxt(options["layout"], points_m)
+            words = ["leaderboard", path.env_id, "--policy", policy, "--no-bound"]
             words += ["--seeds", str(path.n_envs), "--jobs", "1", "--out", out]
+            words += [w for k, v in options.items() for w in ("--set", f"{k}={v}")]
             subprocess.run(
                 [sys.executable, "-m", "wsn_gym.cli", *words], check=True, capture_output=True
             )
@@ -183,10 +186,8 @@ INTERFACES: dict[str, Callable[[Path], Work]] = {
 
 def measure(path: Path, seconds: float) -> tuple[float, float]:
     """Network steps a second, and their ratio to CartPole's: medians of interleaved repeats."""
-    work, cartpole = (
-        INTERFACES[path.interface](path.resolved()),
-        _stepping(gym.make("CartPole-v1"), 0, 200),
-    )
+    work = INTERFACES[path.interface](path.resolved())
+    cartpole = _stepping(gym.make("CartPole-v1"), 0, 200)
     repeats = 1 if path.interface == "command line" else _REPEATS
     if repeats > 1:
         _rate(work, 0), _rate(work, seconds / repeats)  # compile, then warm up

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from wsn_gym.benchmark.registry import policy_classes
@@ -46,6 +47,9 @@ def _interfaces() -> Iterator[Path]:
             yield from (Path(env_id, name, options, 32) for name in ("gym.make_vec", "SB3"))
             if not mode.shared:
                 yield Path(env_id, "PettingZoo", options)
+        if load_task(env_id).base_id:  # with its detector
+            yield from (Path(env_id, name, {}, 32) for name in ("gym.make_vec", "SB3"))
+            yield Path(env_id, "PettingZoo")
         yield Path(env_id, "command line", {"policy": "random"}, 10)
 
 
@@ -73,8 +77,6 @@ def _policies() -> Iterator[Path]:
         for name in policy_classes(env_id):
             if not base_id or name == "ppo" or name not in policy_classes(base_id):
                 yield Path(env_id, "policy", {"policy": name})
-                if env_id == CLUSTER:
-                    yield Path(env_id, "policy", {"policy": name, "n_nodes": 1000})
 
 
 GROUPS: dict[str, Callable[[], Iterator[Path]]] = {
@@ -84,3 +86,11 @@ GROUPS: dict[str, Callable[[], Iterator[Path]]] = {
     "batches": _batches,
     "policies": _policies,
 }
+
+
+def paths_of(group: str, env_id: str | None, changes: dict[str, Any]) -> list[Path]:
+    """A group's rows, for one environment or all. Under `changes` they have no target."""
+    paths = [path for path in GROUPS[group]() if env_id in (None, path.env_id)]
+    if changes:
+        paths = [replace(path, options=path.options | changes, target=None) for path in paths]
+    return list({repr(path): path for path in paths}.values())

@@ -61,7 +61,8 @@ class Study:
             self._refuse_shared_labels(self.runs_in(case))
 
     def _admit(self, entry: Entry) -> Run:
-        entrant, fingerprint = entry.resolve()[0], entry.fingerprint()
+        entrant, config = entry.resolve()
+        fingerprint = entry.fingerprint(entrant, config)
         # What a ready-made object holds cannot be digested, so its results are never reused.
         nonce = "" if isinstance(entrant.source, type) else secrets.token_hex()
         key = digest(fingerprint, self.every_step, nonce)

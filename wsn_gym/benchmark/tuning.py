@@ -1,6 +1,8 @@
 """Trying a policy's parameters on training seeds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from wsn_gym.envs.single import NetworkEnv
 _REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fewer seeds
 _PATIENCE = 2
 _merits: dict[Any, tuple[float, ...]] = {}
+_searching = ContextVar("searching", default=True)
 
 TUNED: Any = None
 """The default of a parameter that is searched for, unless it is given."""
@@ -29,10 +32,22 @@ class Search(NamedTuple):
         return min(range(len(self.values)), key=lambda k: abs(self.values[k] - self.start))
 
 
+@contextmanager
+def untuned() -> Iterator[None]:
+    """All trials tie, so each parameter stays where its search would start."""
+    token = _searching.set(False)
+    try:
+        yield
+    finally:
+        _searching.reset(token)
+
+
 def trial(
     cls: Any, env_id: str, config: Any, params: Mapping[str, Any], n_seeds: int
 ) -> tuple[float, ...]:
     """The mean of each tuning goal, as far as the first that tells policies apart."""
+    if not _searching.get():
+        return ()
     task = load_task(env_id)
     quickest = {**task.tuning_goals[0][1], **cls.tuning_options}
     config = config.replace(

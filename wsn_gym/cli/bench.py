@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wsn_gym.cli.options import progress_bar
+from wsn_gym.cli.options import Sets, progress_bar
 from wsn_gym.core.errors import unknown
 
 _HEADINGS = [
@@ -25,6 +25,7 @@ def bench(
     group: Annotated[
         str, Option(help="headline, interfaces, scale, batches, policies or all.")
     ] = "headline",
+    sets: Sets = None,
     seconds: Annotated[float, Option(min=0.001, help="Time to spend on each row.")] = 1.0,
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
@@ -32,7 +33,8 @@ def bench(
     from wsn_gym.benchmark.workers import available_cores, one_thread_each
 
     one_thread_each()
-    from wsn_gym.benchmark.speed_paths import GROUPS
+    from wsn_gym.benchmark.specs import parse_assignments
+    from wsn_gym.benchmark.speed_paths import GROUPS, paths_of
     from wsn_gym.envs.registry import load_task
     from wsn_gym.reports.tables import Table
 
@@ -40,7 +42,7 @@ def bench(
         raise unknown("group", group, [*GROUPS, "all"])
     machine = f"{platform.machine()}, {available_cores()} cores, Python {platform.python_version()}"
     for name in GROUPS if group == "all" else [group]:
-        paths = [path for path in GROUPS[name]() if env is None or path.env_id == load_task(env).id]
+        paths = paths_of(name, env and load_task(env).id, parse_assignments(sets or []))
         with progress_bar(animated=False) as bar:  # a drawing thread would disturb the timing
             rows = [_row(path, seconds) for path in bar.track(paths, description="Timing")]
         table = Table(f"Speed ({name}) on {machine}", _HEADINGS, rows, n_text_columns=3)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from wsn_gym.clustering.state import CAUSES, ClusterNet
+from wsn_gym.core.metrics import EnergyMetrics
 from wsn_gym.core.task import Column
 
-BILLED = (*CAUSES, "inference")
+ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {
     "score": "rounds completed before the first death",
     "first_death": "round of the first death, counting from 1",
@@ -20,9 +21,7 @@ MEANINGS = {
     "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
     "rerouted": "times a node sent direct because its parent was dead or its path looped",
     "energy_per_reading_j": "energy spent per reading delivered",
-    "energy_spent_j": "energy spent in all",
-    **{f"energy_{cause}_j": f"the part spent on {cause}" for cause in BILLED},
-    "energy_harvested_j": "solar energy stored",
+    **ENERGY.meanings,
 }
 COLUMNS = (
     Column("score", "score", ".1f", "first_death"),
@@ -39,10 +38,7 @@ def metrics(net: ClusterNet) -> dict[str, float]:
     death_steps, rounds = net.death_step[net.counted], int(net.step)
     deaths = np.sort(death_steps[death_steps > 0])
     n_nodes, n_alive = len(death_steps), len(death_steps) - len(deaths)
-    delivered, by_cause_j = (
-        int(net.delivered),
-        [*net.spent_by_cause_j.tolist(), float(net.inferred_j)],
-    )
+    delivered, energy = int(net.delivered), ENERGY.read(net)
     found: dict[str, float] = {"score": int(deaths[0]) - 1 if len(deaths) else rounds}
     for name, count in (
         ("first_death", 1),
@@ -59,9 +55,5 @@ def metrics(net: ClusterNet) -> dict[str, float]:
     found["multi_hop_rounds"] = int(net.multi_hop_rounds)
     found["rerouted"] = int(net.rerouted)
     if delivered:
-        found["energy_per_reading_j"] = sum(by_cause_j) / delivered
-    found["energy_spent_j"] = sum(by_cause_j)
-    for cause, spent_j in zip(BILLED, by_cause_j, strict=True):
-        found[f"energy_{cause}_j"] = spent_j
-    found["energy_harvested_j"] = float(net.harvested_j)
-    return found
+        found["energy_per_reading_j"] = energy["energy_spent_j"] / delivered
+    return found | energy

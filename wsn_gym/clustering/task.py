@@ -7,7 +7,7 @@ import numpy as np
 from wsn_gym.clustering.actions import MODES, decode
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import clear_totals, play_round
-from wsn_gym.clustering.metrics import BILLED, COLUMNS, MEANINGS, metrics
+from wsn_gym.clustering.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.clustering.observation import features, observe, survey
 from wsn_gym.clustering.reward import own_rewards, team_reward, weigh_scarcity
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
@@ -110,7 +110,7 @@ TASK = Task(
     metrics=metrics,
     metric_meanings=MEANINGS,
     columns=COLUMNS,
-    breakdowns={"energy spent (J)": tuple(f"energy_{cause}_j" for cause in BILLED)},
+    breakdowns={"energy spent (J)": ENERGY.by_cause},
     reference_policy="leach-tuned",
     step_label="round",
     traces=NETWORK_TRACES,

@@ -1,18 +1,15 @@
 """The options that every environment has, and how they are laid over a scenario."""
 
-import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.files import read_toml
-from wsn_gym.core.layout_file import read_layout
-from wsn_gym.core.layouts import PATTERNS, RANDOM_LAYOUTS
+from wsn_gym.core.errors import InputError, describe, unknown
+from wsn_gym.core.layouts import LAYOUT_NAMES, PATTERNS, RANDOM_LAYOUTS
 from wsn_gym.core.network import FIXED
+from wsn_gym.core.options import overlay, plain, read_options
 from wsn_gym.core.rows import Array
 from wsn_gym.core.topology import MAX_NODES
 
@@ -25,8 +22,6 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Coordinate, Coordinate]
 
 MAX_STEPS = 8_000_000  # the most that a float32 observation can count exactly
-SCENARIO_FORMAT_VERSION = 1
-_LAYOUT_NAMES = (*RANDOM_LAYOUTS, *PATTERNS)
 
 
 class Area(NamedTuple):
@@ -91,8 +86,8 @@ class NetworkConfig(BaseModel):
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """Lay `options` over their scenario, and check the result."""
-        given = cls._read_files({name: _plain(value) for name, value in options.items()})
-        values = _overlay(cls.scenarios[given["scenario"]], given)
+        given = read_options(options, cls.scenarios, cls.model_fields)
+        values = overlay(cls.scenarios[given["scenario"]], given)
         cls._fill(values, given)
         if values.get("sink") in ("centre", "center"):
             del values["sink"]
@@ -115,23 +110,6 @@ class NetworkConfig(BaseModel):
         config._asked_detectors = given.get("detectors", [])
         config._check()
         return config
-
-    @classmethod
-    def _read_files(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Put what a scenario file or a layout file holds in place of its path."""
-        scenario = given.setdefault("scenario", next(iter(cls.scenarios)))
-        if _names_file(scenario, cls.scenarios):
-            del given["scenario"]
-            given = _overlay(_read_scenario(Path(scenario), next(iter(cls.scenarios))), given)
-        if not isinstance(given["scenario"], str) or given["scenario"] not in cls.scenarios:
-            raise unknown("scenario", given["scenario"], cls.scenarios)
-        if not isinstance(given.get("detectors", []), list):
-            given["detectors"] = _listed(given["detectors"])
-        for name in given.keys() - cls.model_fields.keys():
-            raise unknown("option", name, cls.model_fields)
-        if _names_file(given.get("layout"), _LAYOUT_NAMES):
-            given["layout"] = read_layout(Path(given["layout"]))
-        return given
 
     @classmethod
     def _fill(cls, values: dict[str, Any], given: Mapping[str, Any]) -> None:
@@ -161,8 +139,8 @@ class NetworkConfig(BaseModel):
 
     def _check(self) -> None:
         """Refuse what is wrong only by name, or only in combination."""
-        if isinstance(self.layout, str) and self.layout not in _LAYOUT_NAMES:
-            raise unknown("layout", self.layout, _LAYOUT_NAMES)
+        if isinstance(self.layout, str) and self.layout not in LAYOUT_NAMES:
+            raise unknown("layout", self.layout, LAYOUT_NAMES)
         if self.action not in self.action_modes:
             raise unknown("action mode", self.action, self.action_modes)
         if isinstance(self.reward, str) and self.reward not in self.rewards:
@@ -180,14 +158,14 @@ class NetworkConfig(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """The same options, but for `changes`."""
-        return self.from_options(_overlay(self._given, changes))
+        return self.from_options(overlay(self._given, changes))
 
     def lacks(self, needed: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the `needed` options that are not set as asked."""
         for name in needed.keys() - vars(self).keys():
             raise unknown("option", name, vars(self))
-        lacking = {k: v for k, v in needed.items() if _plain(getattr(self, k)) != _plain(v)}
-        if all(detector in self.detectors for detector in _plain(needed.get("detectors", []))):
+        lacking = {k: v for k, v in needed.items() if plain(getattr(self, k)) != plain(v)}
+        if all(detector in self.detectors for detector in plain(needed.get("detectors", []))):
             lacking.pop("detectors", None)  # more than it needs do no harm
         return lacking
 
@@ -195,7 +173,7 @@ class NetworkConfig(BaseModel):
         """These options with the `needed` ones. A list of detectors displaces only the default."""
         changes = self.lacks(needed)
         if "detectors" in needed:
-            own = _plain(needed["detectors"])
+            own = plain(needed["detectors"])
             asked = self._asked_detectors
             changes["detectors"] = own + [detector for detector in asked if detector not in own]
         config = self.replace(**changes)
@@ -265,57 +243,3 @@ class NetworkConfig(BaseModel):
             "max_speed_m": self.speed_range_m[1],
             "pause_steps": self.pause_steps,
         }
-
-
-def describe(error: ValidationError, kind: str) -> str:
-    """Pydantic's report as one line. Of a union's branches, the one that got furthest speaks."""
-    name = error.errors()[0]["loc"][0]
-    problems = [problem for problem in error.errors() if problem["loc"][0] == name]
-    problem = max(problems, key=lambda p: (len(p["loc"]), not p["type"].endswith("_type")))
-    where = "".join(f"[{part}]" for part in problem["loc"] if isinstance(part, int))
-    return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {problem['msg'].lower()}."
-
-
-def _plain(value: Any) -> Any:
-    """Arrays, tables, paths and NumPy numbers as Python's own types."""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if hasattr(value, "__array__"):
-        return np.asarray(value).tolist()
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _listed(value: Any) -> list[Any]:
-    """One detector, or as typed on a command line, `a,b` or `[a,b]`."""
-    if isinstance(value, str):
-        return [
-            name.strip()
-            for name in value.strip("[]").split(",")
-            if name.strip() not in ("", "none")
-        ]
-    return [] if value is None else [value]
-
-
-def _names_file(value: Any, names: Any) -> bool:
-    if not isinstance(value, str) or value in names:
-        return False
-    return bool(Path(value).suffix) or os.sep in value or Path(value).is_file()
-
-
-def _overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
-    """The two ways to give batteries displace each other."""
-    batteries = {"initial_energy_j", "battery_tiers"}
-    displaced = batteries if batteries & above.keys() else set()
-    return {name: value for name, value in below.items() if name not in displaced} | dict(above)
-
-
-def _read_scenario(path: Path, default: str) -> dict[str, Any]:
-    options = {"scenario": default} | read_toml(path)
-    if options.pop("format_version", SCENARIO_FORMAT_VERSION) != SCENARIO_FORMAT_VERSION:
-        raise InputError(f"{path} has a format_version other than {SCENARIO_FORMAT_VERSION}.")
-    for name, value in options.items():
-        if name == "layout" and _names_file(value, _LAYOUT_NAMES):
-            options[name] = str(path.parent / value)
-        elif isinstance(value, str):
-            options[name] = value.lower()
-    return options

@@ -36,10 +36,7 @@ def build_advance(
         if not _all_finite(actions):
             return NOT_FINITE
         n_actions, n_observed, ended = len(actions) // len(block), len(obs) // len(block), 0
-        # Back and forth in turn, so that a large batch starts with the rows still in the cache.
-        backwards = read(block, 0).step & 1
-        for turn in range(len(block)):
-            e = len(block) - 1 - turn if backwards else turn
+        for e in range(len(block)):
             net = read(block, e)
             rewards[e] = 0.0
             if net.status == DUE:

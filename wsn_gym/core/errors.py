@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
 from gymnasium.error import ResetNeeded
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class InputError(ValueError):
@@ -20,3 +24,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or 'none'}.")
+
+
+def describe(error: "ValidationError", kind: str) -> str:
+    """Pydantic's report as one line. Of a union's branches, the one that got furthest speaks."""
+    name = error.errors()[0]["loc"][0]
+    problems = [problem for problem in error.errors() if problem["loc"][0] == name]
+    problem = max(problems, key=lambda p: (len(p["loc"]), not p["type"].endswith("_type")))
+    where = "".join(f"[{part}]" for part in problem["loc"] if isinstance(part, int))
+    return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {problem['msg'].lower()}."

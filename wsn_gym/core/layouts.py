@@ -43,6 +43,7 @@ def _on_rings(ring: Array, turns: Array) -> Array:
 # Drawn anew at each reset, and fixed patterns on the unit square.
 RANDOM_LAYOUTS = {"uniform": UNIFORM, "clustered": CLUSTERED}
 PATTERNS: dict[str, Callable[[int], Array]] = {"grid": _grid, "star": _star, "tree": _tree}
+LAYOUT_NAMES = (*RANDOM_LAYOUTS, *PATTERNS)
 
 
 @kernel

@@ -141,10 +141,8 @@ def _cnn_lstm(n_in: int, steps: int, n_out: int, paper: bool) -> list[nn.Module]
 
 
 def _cnn_bilstm(n_in: int, steps: int, n_out: int, paper: bool) -> list[nn.Module]:
-    front, hidden = (
-        Convolutions(n_in, (32, 64) if paper else (8, 8), 1, normalise=False),
-        64 if paper else 24,
-    )
+    front = Convolutions(n_in, (32, 64) if paper else (8, 8), 1, normalise=False)
+    hidden = 64 if paper else 24
     return [front, Recurrent(front.width, hidden, True, True), nn.Linear(2 * hidden, n_out)]
 
 

@@ -10,10 +10,8 @@ from wsn_gym.core.rows import Array
 def centre_and_spread(values: Array, scaling: str) -> tuple[Array, Array]:
     """By column, for `z-score`, `pareto` or `min-max`. A constant column scales to 0."""
     deviation = values.std(axis=0, dtype=float)
-    centre, spread = (
-        values.mean(axis=0, dtype=float),
-        np.sqrt(deviation) if scaling == "pareto" else deviation,
-    )
+    centre = values.mean(axis=0, dtype=float)
+    spread = np.sqrt(deviation) if scaling == "pareto" else deviation
     if scaling == "min-max":
         centre, spread = values.min(axis=0), np.ptp(values, axis=0)
     return centre, np.where(deviation > 1e-12, spread, 1.0)

@@ -51,7 +51,7 @@ class TrainedDetector:
         self.fitted: Any = None
         if self.model in NETWORKS:
             with torch.random.fork_rng([]):  # leave the caller's random numbers as they were
-                torch.manual_seed(self.notes.get("seed", 0))
+                torch.default_generator.manual_seed(self.notes.get("seed", 0))
                 self.fitted = build_network(
                     self.model, self.size, len(self.inputs), self.window, len(self.outputs)
                 )

@@ -1,11 +1,7 @@
 """A batch of networks, stepped by one kernel call."""
 
-import functools
-import os
 import secrets
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,10 +14,10 @@ from wsn_gym.envs.detection import Detection
 from wsn_gym.envs.hooks import View, call_checked, declare_features
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.envs.threads import Crew
 from wsn_gym.envs.validation import ActionReader, whole_number
 
 _NO_ACTIONS = np.empty(0, np.float32)
-_NOT_FINITE_MESSAGE = "The action holds NaN or an infinite value."
 
 
 class Engine:
@@ -35,7 +31,8 @@ class Engine:
         self.task = load_task(env_id)
         self.config = config
         self.n_envs = whole_number("The number of environments", n_envs, 1)
-        self.threads = min(whole_number("threads", threads, 1), self.n_envs)
+        threads = min(whole_number("threads", threads, 1), self.n_envs)
+        self._crew = Crew(threads) if threads > 1 else None
 
         built_in = self.task.features(config)
         self.mode = mode = self.task.actions[config.action]
@@ -124,21 +121,13 @@ class Engine:
         return masks.reshape(self.n_envs, -1)
 
     def _advance(self, actions: Array, obs: Array, rewards: Array) -> int:
-        if self.threads == 1:
+        if self._crew:
+            ended = self._crew.advance(self.task.advance, self.state.block, actions, obs, rewards)
+        else:
             ended = self.task.advance(self.state.block, actions, obs, rewards)
-            if ended == NOT_FINITE:
-                raise InputError(_NOT_FINITE_MESSAGE)
-            return ended
-        if not np.isfinite(actions).all():  # before any slice moves
-            raise InputError(_NOT_FINITE_MESSAGE)
-        n, block = self.n_envs, self.state.block
-        parts = [
-            (block[a:b], *(v[a * len(v) // n : b * len(v) // n] for v in (actions, obs, rewards)))
-            for a, b in pairwise(n * k // self.threads for k in range(self.threads + 1))
-        ]
-        pool = _pool(os.getpid(), self.threads - 1)
-        others = [pool.submit(self.task.advance, *part) for part in parts[1:]]
-        return self.task.advance(*parts[0]) + sum(other.result() for other in others)
+        if ended == NOT_FINITE:
+            raise InputError("The action holds NaN or an infinite value.")
+        return ended
 
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
         before, windows = self.state.copy(), [d.windows for d in self._detections]
@@ -165,9 +154,3 @@ class Engine:
         for name, hook in self.config.features.items():
             parts.append(call_checked(f"The feature {name!r}", shape, moved, hook, view)[..., None])
         return np.concatenate(parts, axis=2, dtype=np.float32).ravel()
-
-
-@functools.cache
-def _pool(process_id: int, workers: int) -> ThreadPoolExecutor:
-    """Keyed on the process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(workers, "wsn-gym")

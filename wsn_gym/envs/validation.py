@@ -26,7 +26,9 @@ class ActionReader:
         self._mode = mode
         self._choices: Any = None
         if isinstance(space, Discrete | MultiDiscrete):
-            self._choices = space.n if isinstance(space, Discrete) else space.nvec
+            self._choices = np.asarray(
+                space.n if isinstance(space, Discrete) else space.nvec, np.uint64
+            )
         self._is_box = isinstance(space, Box)
 
     def read(self, actions: Any, shape: tuple[int, ...]) -> Array:
@@ -53,6 +55,11 @@ class ActionReader:
             raise InputError("The action has no regular shape: its rows differ.") from None
 
     def _check_choices(self, values: Array) -> None:
+        # As unsigned numbers, negative ones are huge: one comparison clears the usual case.
+        if values.dtype.kind != "f" and not np.count_nonzero(
+            values.astype(np.uint64) >= self._choices
+        ):
+            return
         valid = (values >= 0) & (values < self._choices)
         if values.dtype.kind == "f":
             valid &= values == np.floor(values)

@@ -64,9 +64,10 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
         engine = self.engine
         engine.require_started()
         obs, rewards, ended = engine.step(actions, (self.num_envs, *engine.action_shape))
-        terminated, truncated = engine.status == TERMINATED, engine.status == TRUNCATED
+        terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         info = {}
         if ended:
+            terminated, truncated = engine.status == TERMINATED, engine.status == TRUNCATED
             over = terminated | truncated
             info = {"metrics": self._gather_metrics(over), "_metrics": over}
             engine.status[over] = DUE

@@ -64,11 +64,9 @@ def honey_badger(
     swarm, rng = start(objective, low, high, population, seed)
     for t in swarm.iterate(iterations):
         x, prey, density = swarm.points, swarm.best, 2 * np.exp(-t / iterations)
-        u, pick, gap = (
-            rng.random((4, *x.shape)),
-            rng.random((3, population, 1)),
-            swarm.best - swarm.points,
-        )
+        u = rng.random((4, *x.shape))
+        pick = rng.random((3, population, 1))
+        gap = swarm.best - swarm.points
         strength = ((x - np.roll(x, -1, 0)) ** 2).sum(1, keepdims=True)
         smell = pick[0] * strength / (4 * np.pi * (gap**2).sum(1, keepdims=True) + 1e-12)
         wave = np.abs(np.cos(2 * np.pi * u[0]) * (1 - np.cos(2 * np.pi * u[1])))

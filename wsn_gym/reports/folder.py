@@ -117,10 +117,8 @@ class FolderWriter:
             lines.setdefault(Case(case.env_id, case.fixed, others), []).append(k)
         paths = []
         for case, members in lines.items():
-            task, episodes = (
-                self._standings[members[0]].task,
-                pd.concat(self._episodes[k] for k in members),
-            )
+            task = self._standings[members[0]].task
+            episodes = pd.concat(self._episodes[k] for k in members)
             if settled_by := task.columns[0].settled_by:
                 episodes["score"] = episodes["score"].where(episodes[settled_by].notna())
             for metric in (metric for metric in metrics if metric in episodes):

@@ -33,7 +33,7 @@ class Experiment:
         self._plan = tomllib.loads((_FOLDER / f"{name}.toml").read_text("utf-8"))
         if data and _ROWS not in self._plan["steps"]:
             raise InputError(f"The experiment of {name} reads no outside data.")
-        self._out, self._data = out, data
+        self._out = out
         self._command = shlex.join(
             [
                 "wsn-gym",
@@ -136,6 +136,5 @@ def judge(
         return ratio, "no difference"
     if sign * (ratio - 1) < 0:
         return ratio, "reversed"
-    return ratio, "holds" if claimed is None or sign * (
-        ratio - claimed
-    ) >= 0 else "smaller than claimed"
+    as_large = claimed is None or sign * (ratio - claimed) >= 0
+    return ratio, "holds" if as_large else "smaller than claimed"

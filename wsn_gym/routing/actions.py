@@ -65,12 +65,10 @@ def decode(net: RoutingNet, action: Array) -> None:
 def _weigh_links(net: RoutingNet, action: Array) -> None:
     """The last four weights set each node's handicap from its own state, as a policy could."""
     net.etx_weight, net.hop_cost = 1.0 + clip(action[0]), HOP_COST * (1.0 + clip(action[1]))
-    margin, noise, queue, energy = (
-        clip(action[2]),
-        clip(action[3]),
-        clip(action[4]),
-        clip(action[5]),
-    )
+    margin = clip(action[2])
+    noise = clip(action[3])
+    queue = clip(action[4])
+    energy = clip(action[5])
     last_db, last = 0.0, handicap_of(0.0)
     for i in range(net.n_nodes):
         fullness = net.queue_length[i] / net.queue_packets

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from wsn_gym.core.metrics import EnergyMetrics
 from wsn_gym.core.task import Column
 from wsn_gym.routing.queues import BINS_PER_DOUBLING, EXACT_BINS, ORIGIN
 from wsn_gym.routing.radio import SLOT_S
 from wsn_gym.routing.state import CAUSES, DATA, DROPS, RoutingNet
 
-BILLED = (*CAUSES, "inference")
+ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {
     "score": "share of due readings delivered",
     "steps": "seconds played",
@@ -28,9 +29,7 @@ MEANINGS = {
     "rerouted": "times a node was given a masked entry, and took its cheapest",
     "energy_per_packet_j": "energy spent for each reading delivered",
     "energy_per_node_j": "mean energy spent by a node",
-    "energy_spent_j": "energy spent in all",
-    **{f"energy_{cause}_j": f"the part spent on {cause}" for cause in BILLED},
-    "energy_harvested_j": "solar energy stored",
+    **ENERGY.meanings,
 }
 COLUMNS = (
     Column("score", "score", ".1%"),
@@ -53,11 +52,9 @@ def queued(net: RoutingNet) -> int:
 def metrics(net: RoutingNet) -> dict[str, float]:
     """One network's metrics so far. What cannot be told yet is left out."""
     generated, delivered, steps = int(net.generated), int(net.delivered), int(net.step)
-    by_cause_j, frames = (
-        [*net.spent_by_cause_j.tolist(), float(net.inferred_j)],
-        net.frames_sent.tolist(),
-    )
-    spent_j, control = sum(by_cause_j), sum(frames) - frames[DATA]
+    energy, frames = ENERGY.read(net), net.frames_sent.tolist()
+    spent_j, control = energy["energy_spent_j"], sum(frames) - frames[DATA]
+    due_s = max(steps if net.n_alive else int(net.max_steps), 1)
     found: dict[str, float] = {
         "score": delivered / max(generated, 1),
         "steps": steps,
@@ -66,17 +63,12 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         "delivered": delivered,
         "queued": queued(net),
         **{f"dropped_{r}": n for r, n in zip(DROPS, net.dropped.tolist(), strict=True)},
-        "throughput_bps": delivered
-        * 8
-        * int(net.frame_bytes)
-        / max(steps if net.n_alive else int(net.max_steps), 1),
+        "throughput_bps": delivered * 8 * int(net.frame_bytes) / due_s,
         "data_frames": frames[DATA],
         "control_frames": control,
         "rerouted": int(net.rerouted),
         "energy_per_node_j": spent_j / int(net.n_nodes),
-        "energy_spent_j": spent_j,
-        **{f"energy_{cause}_j": j for cause, j in zip(BILLED, by_cause_j, strict=True)},
-        "energy_harvested_j": float(net.harvested_j),
+        **energy,
     }
     if (dead := net.counted & ~net.alive).any():
         found["first_death"] = int(net.death_step[dead].min())

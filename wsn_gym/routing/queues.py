@@ -103,12 +103,10 @@ def _enqueue(net: RoutingNet, i: int, origin: int, born_slot: int, hops: int, sl
         return
     place = net.queue_start[i] + net.queue_length[i]
     packet = net.queue[i, place - net.queue_packets * (place >= net.queue_packets)]
-    packet[ORIGIN], packet[BORN_SLOT], packet[HOPS], packet[QUEUED_SLOT] = (
-        origin,
-        born_slot,
-        hops,
-        slot,
-    )
+    packet[ORIGIN] = origin
+    packet[BORN_SLOT] = born_slot
+    packet[HOPS] = hops
+    packet[QUEUED_SLOT] = slot
     net.queue_length[i] += 1
     if routed:
         wake(net, i, slot, 0)

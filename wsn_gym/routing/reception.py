@@ -115,7 +115,7 @@ def draw_receptions(net: RoutingNet, i: int, first: int, count: int, size: int) 
         used += np.uint64(1 + doubtful)
         net.draws_after[k], net.decoders[np.uint64(n_doubtful)] = before + np.int64(used), k
         n_doubtful += doubtful
-    net.draws = before + np.int64(used)
+    net.draws = before + int(np.int64(used))
     for k in net.decoders[:n_doubtful]:
         success = frame_success(net.heard_mw[k] / net.clutter_mw[k], size)
         share = shares[net.draws_after[k] - before - 1]

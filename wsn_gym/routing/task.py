@@ -26,7 +26,7 @@ from wsn_gym.routing.channel import forget_audiences, replay_trace, start_trace,
 from wsn_gym.routing.config import RoutingConfig
 from wsn_gym.routing.deployment import deploy
 from wsn_gym.routing.dynamics import open_step, play_second
-from wsn_gym.routing.metrics import BILLED, COLUMNS, MEANINGS, metrics
+from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
 from wsn_gym.routing.queues import lose_remaining_readings, release_stranded, start_traffic
 from wsn_gym.routing.radio import SLOT_S
@@ -157,7 +157,7 @@ TASK = Task(
     metric_meanings=MEANINGS,
     columns=COLUMNS,
     breakdowns={
-        "energy spent (J)": tuple(f"energy_{cause}_j" for cause in BILLED),
+        "energy spent (J)": ENERGY.by_cause,
         "drops (packets)": tuple(f"dropped_{reason}" for reason in DROPS),
     },
     reference_policy="rpl-tuned",

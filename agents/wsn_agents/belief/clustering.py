@@ -11,12 +11,12 @@ from scipy.spatial import KDTree
 from wsn_agents.belief.hops import Chooser, Hops, choose
 from wsn_agents.folder import load_network
 from wsn_agents.shipped import shipped_folder
-from wsn_baselines.clustering.geometry import best_of_each, nearest_of, under_leaders
+from wsn_baselines.clustering.geometry import best_of_each, distance2_m2, nearest_of, under_leaders
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.mrfo import HeadSearch
 from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
 from wsn_gym import TUNED, InputError, Search
-from wsn_gym.compiling import Array
+from wsn_gym.compiling import Array, compiled
 
 _RATE, _DISCOUNT, _EXPLORATION, _N_ACTIONS, _FIRST_SWEEPS = 0.1, 0.9, 0.1, 3, 20
 _N_CANDIDATES = 8
@@ -70,13 +70,10 @@ class QClustering(TreeBuilder):
         )
         labels = near[every, action]
         sizes = np.bincount(labels, minlength=count)
-        reward = (np.bincount(labels, charge, count) / sizes.clip(1))[labels] - apart_m[
-            every, action
-        ] / self.config.field_m
+        mean_charge = np.bincount(labels, charge, count) / sizes.clip(1)
+        worth = mean_charge[near] - apart_m / self.config.field_m
         # Measured from the nearest centre's worth, or the first move tried would always win.
-        reward -= (np.bincount(labels, charge, count) / sizes.clip(1))[near[:, 0]] - apart_m[
-            :, 0
-        ] / self.config.field_m
+        reward = worth[every, action] - worth[:, 0]
         target = reward + _DISCOUNT * self._q[every, action].max(1)
         self._q[every, self._state, action] += _RATE * (target - values[every, action])
         self._state = action
@@ -142,19 +139,13 @@ class DbnRlMrfo(QClustering):
         """The sink, and the nearest heads that are nearer to it; so no path loops."""
         radio, n, sink_m = self.config.radio, len(heads), nodes.sink_m[heads]
         x_m, y_m, energy_j = nodes.x_m[heads], nodes.y_m[heads], nodes.energy_j[heads] + 1e-12
-        apart_m = np.hypot(x_m[:, None] - x_m, y_m[:, None] - y_m)
-        apart_m[sink_m[:, None] <= sink_m] = np.inf
-        near = apart_m.argsort(axis=1)[:, :_N_CANDIDATES]
-        link_m = np.column_stack([sink_m, np.take_along_axis(apart_m, near, axis=1)])
+        near, near_m = _nearest_onward(x_m, y_m, sink_m)
+        link_m = np.column_stack([sink_m, near_m])
         target, allowed = np.column_stack([np.full(n, n), near]), np.isfinite(link_m)
-        link_j, richness = (
-            radio.tx_j(np.where(allowed, link_m, 0)),
-            np.append(energy_j / energy_j.mean(), 1e9)[target],
-        )
-        onward_j, degree = (
-            np.append(radio.tx_j(sink_m), radio.rx_j)[target],
-            np.append(sizes / sizes.mean(), 0)[target],
-        )
+        link_j = radio.tx_j(np.where(allowed, link_m, 0))
+        richness = np.append(energy_j / energy_j.mean(), 1e9)[target]
+        onward_j = np.append(radio.tx_j(sink_m), radio.rx_j)[target]
+        degree = np.append(sizes / sizes.mean(), 0)[target]
         inputs = [
             richness / (1 + richness),
             np.log(onward_j / radio.rx_j) / _LOG_COST_RANGE,
@@ -164,3 +155,19 @@ class DbnRlMrfo(QClustering):
         return Hops(
             np.stack(inputs, axis=-1), allowed, target, link_j / radio.rx_j + 1 / richness**2
         )
+
+
+@compiled
+def _nearest_onward(x_m: Array, y_m: Array, sink_m: Array) -> tuple[Array, Array]:
+    """Each head's nearest among those nearer the sink, and how far; infinite past the last."""
+    shape = len(x_m), min(_N_CANDIDATES, len(x_m))
+    near, near_m2 = np.zeros(shape, np.int64), np.full(shape, np.inf)
+    for i in range(len(x_m)):
+        for j in range(len(x_m)):
+            head, d2_m2 = j, distance2_m2(x_m, y_m, i, j)
+            if (d2_m2 < near_m2[i, -1]) & (sink_m[j] < sink_m[i]):
+                for k in range(shape[1]):
+                    if d2_m2 < near_m2[i, k]:
+                        near[i, k], head = head, near[i, k]
+                        near_m2[i, k], d2_m2 = d2_m2, near_m2[i, k]
+    return near, np.sqrt(near_m2)

@@ -111,10 +111,8 @@ class Learner:
 
     def _reinforce(self, steps: int, advance: Advance) -> None:
         """REINFORCE. A sender earns its own reward and that of the relay it drew."""
-        env, temperature = (
-            self._envs[int(self._rng.integers(len(self._envs)))],
-            self._hyper["temperature"],
-        )
+        env = self._envs[int(self._rng.integers(len(self._envs)))]
+        temperature = self._hyper["temperature"]
         drawn: list[Any] = []
 
         def explore(hops: Hops, costs: Array) -> Array:

@@ -43,8 +43,6 @@ class DbnRouter(Policy):
         weakness = 10 ** (0.3 * (_MARGIN_DB + _NOISE_GAIN * noise_db - snr_db))
         hops = Hops(inputs, allowed, target, _HOP_COST + etx + weakness.clip(max=50))
         favour = _HYSTERESIS * (np.arange(rank.shape[1]) == np.reshape(self._picked, (-1, 1)))
-        self.senders, self._picked = (
-            np.arange(n),
-            choose(self.network, hops, self.chooser, favour * (seen["time_s"][0] > 0)),
-        )
+        self.senders = np.arange(n)
+        self._picked = choose(self.network, hops, self.chooser, favour * (seen["time_s"][0] > 0))
         return np.column_stack([self._picked, np.zeros(n, int)])

@@ -50,10 +50,8 @@ def _anneal(x_m: Array, y_m: Array, pool: Array, count: int, steps: int, key: np
     best = pool[:count].copy()
     for step in range(steps if count < len(pool) else 0):
         draws = fold(key, step + 1)
-        out, into = (
-            int(uniform(draws, 0) * count),
-            count + int(uniform(draws, 1) * (len(pool) - count)),
-        )
+        out = int(uniform(draws, 0) * count)
+        into = count + int(uniform(draws, 1) * (len(pool) - count))
         old, new, trial_m2 = pool[out], pool[into], 0.0
         for i in range(n):
             nearest_m2, second_m2 = two_m2[0, i], two_m2[1, i]
