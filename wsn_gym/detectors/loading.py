@@ -31,7 +31,7 @@ def load_detector(spec: Any) -> Detector:
             if Path(spec).exists() or os.sep in str(spec):
                 raise InputError(f"{spec} is not a detector's folder: it has no {DESCRIPTION}.")
             raise unknown("detector", spec, KINDS)
-        return _load_folder(path.parent, path.stat().st_mtime_ns)
+        return _load_folder(path.parent, path.stat().st_mtime_ns, os.getpid())
     spec = spec() if isinstance(spec, type) else spec
     if absent := [
         a for a in ("name", "inputs", "window", "outputs", "predict") if not hasattr(spec, a)
@@ -50,7 +50,7 @@ def load_detector(spec: Any) -> Detector:
 
 
 @functools.lru_cache(maxsize=16)
-def _load_folder(folder: Path, modified_ns: int) -> Any:
+def _load_folder(folder: Path, modified_ns: int, process_id: int) -> Any:
     from wsn_gym.detectors.trained import TrainedDetector
 
     return TrainedDetector.load(folder)

@@ -1,6 +1,7 @@
 """A trained detector, and its folder: JSON, with safetensors or skops. Never a pickle."""
 
 import json
+import multiprocessing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,10 @@ _CHUNK = 2048
 
 
 def pick_device(name: str) -> torch.device:
+    if multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork":
+        # Neither CUDA nor OpenMP's threads survive a fork: the one fails and the other hangs.
+        torch.set_num_threads(1)
+        name = "cpu" if name == "auto" else name
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -64,9 +69,8 @@ class TrainedDetector:
         ]
         found = np.concatenate(parts)
         if self.target:
-            found = flat[:, -1, [self.inputs.index(self.target)]] - self.target_unit * found.astype(
-                float
-            ).clip(0)
+            fall = self.target_unit * found.astype(float).clip(0)
+            found = flat[:, -1, [self.inputs.index(self.target)]] - fall
         return found.reshape(*windows.shape[:-2], -1)
 
     def _predict(self, scaled: Array) -> Array:

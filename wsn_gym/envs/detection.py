@@ -1,5 +1,6 @@
 """Running detectors on a batch: their windows of telemetry, and their columns."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,6 +45,7 @@ class Detection:
         self, task: Task, built_in: Sequence[Feature], spec: Any, shape: tuple[int, int]
     ) -> None:
         self._detector = detector = load_detector(spec)
+        self._spec, self._process_id = spec, os.getpid()
         self._ours = type(detector).__module__.startswith("wsn_gym.")
         self._telemetry = Telemetry(
             task, built_in, detector.inputs, f"The detector {detector.name!r}"
@@ -82,6 +84,8 @@ class Detection:
         return columns
 
     def _predict(self, windows: Array) -> Array:
+        if self._ours and self._process_id != os.getpid():  # it may have to leave the GPU
+            self._detector, self._process_id = load_detector(self._spec), os.getpid()
         found, name = np.asarray(self._detector.predict(windows), float), self._detector.name
         if found.shape != (wanted := (*windows.shape[:-2], len(self.features))):
             raise InputError(f"The detector {name!r} returned shape {found.shape}, not {wanted}.")
