@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import wsn_gym
-from helpers import CLUSTER, CLUSTER_ATTACK, started
+from helpers import CLUSTER, CLUSTER_ATTACK, run_constant, started
 from wsn_gym.benchmark.records import Records
 
 ROOT, STORED = Path(__file__).parent.parent, Path(__file__).parent / "stored"
@@ -66,3 +66,10 @@ def test_a_stored_result_folder_still_opens_whole(cli):
     )
     with closing(Records(Path("out"))) as records:
         assert {seed: records.get(key, seed)["metrics"]["score"] for seed in scores} == scores
+
+
+def test_stored_episodes_still_play_the_same():
+    """Papers quote scores by seed, so no change to a `-v0` environment may move one."""
+    for case in json.loads((STORED / "episodes.json").read_text())["cases"]:
+        found = run_constant(case["env"], case["action"], **case["options"])
+        assert {name: found[name] for name in case["metrics"]} == case["metrics"], case

@@ -36,6 +36,18 @@ def test_ppo_runs_in_every_mode_and_then_at_another_size(env_id, action, tmp_pat
     assert (stored.predict(obs)[0] == model.predict(obs, deterministic=True)[0]).all()
 
 
+def test_a_tree_is_chosen_in_parts_and_training_on_every_pair_has_a_limit():
+    policy = PPO(NodePolicy, gym.make(CLUSTER, action="tree", n_nodes=5), seed=0).policy
+    obs = started(action="tree", n_nodes=700)[1]
+    whole = policy.get_distribution(torch.tensor(obs[None], device=policy.device))
+    in_parts = policy.predict(obs, deterministic=True)[0]
+    assert (in_parts == whole.get_actions(True)[0].cpu().numpy()).mean() > 0.995  # but for ties
+    env, obs = started(action="tree", n_nodes=2001)
+    assert policy.predict(obs)[0] in env.action_space
+    with pytest.raises(InputError, match="up to 2,000 nodes"):
+        policy(torch.tensor(obs[None], device=policy.device))
+
+
 @pytest.mark.parametrize("hops", [0, 2])
 def test_reordering_nodes_reorders_the_action(hops):
     env, obs = started()

@@ -333,6 +333,15 @@ def test_list_and_bench(cli):
     assert status == 0 and "PettingZoo" in printed
 
 
+@pytest.mark.parametrize(
+    ("group", "n_rows"), [("interfaces", 15), ("scale", 4), ("batches", 8), ("policies", 25)]
+)
+def test_bench_groups_run_under_other_options(cli, group, n_rows):
+    sets = "--set", "n_nodes=12", "--set", "layout=line"
+    status, printed, _ = cli("bench", CLUSTER, "--group", group, "--seconds", 0.001, *sets)
+    assert status == 0 and printed.count("layout=line") == n_rows
+
+
 def frame(**scores):
     columns = dict.fromkeys(load_task(CLUSTER).metric_meanings, 0) | {"tags": "", "decision_us": 1}
     return pd.DataFrame(

@@ -57,3 +57,26 @@ for action in "heads", "tree", "weights", "discrete":
 """
     interpreted = run_python(code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     assert interpreted.stdout == run_python(code).stdout
+
+
+def test_a_kernel_can_print_and_raise_both_fresh_and_from_the_cache(tmp_path):
+    (tmp_path / "mine.py").write_text("""
+from wsn_gym.compiling import compiled, kernel
+@kernel
+def check(x):
+    print("saw", x)
+    if x > 5:
+        raise ValueError("too big")
+@kernel
+def pass_on(x):
+    check(x)
+@compiled
+def run(x):
+    pass_on(x)
+try:
+    run(9)
+except ValueError as error:
+    print(error)
+""")
+    for _ in range(2):
+        assert run_python("import mine", cwd=tmp_path, timeout=60).stdout == "saw 9\ntoo big\n"

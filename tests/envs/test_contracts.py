@@ -16,7 +16,7 @@ from stable_baselines3.common import env_checker
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 import wsn_gym
-from helpers import SHORT_LIVED, started
+from helpers import SHORT_LIVED, run_python, started
 from wsn_gym.envs.registry import TASK_MODULES, load_task
 
 MODES = [(env_id, mode) for env_id in TASK_MODULES for mode in load_task(env_id).actions]
@@ -177,6 +177,31 @@ def test_subprocess_workers(method):
     action = wsn_gym.make_policy("leach", batch).predict(batch.reset())[0]
     assert batch.step(action)[0].shape == (1, 1500)
     batch.close()
+
+
+def test_detectors_run_in_a_worker_forked_after_torch_used_its_threads():
+    code = """
+import gymnasium as gym, torch, wsn_gym
+from stable_baselines3.common.vec_env import SubprocVecEnv
+torch.set_num_threads(2)
+made = gym.make("WSNClusterAttack-v0")
+made.reset(seed=0)
+batch = SubprocVecEnv([lambda: gym.make("WSNClusterAttack-v0"), lambda: made], "fork")
+batch.seed(4)
+assert abs(batch.reset()[1] - made.reset(seed=5)[0]).max() < 1e-4
+batch.close()
+"""
+    run_python(code, timeout=200)
+
+
+def test_threads_share_a_large_batch_without_changing_it():
+    batches = [gym.make_vec("WSNCluster-v0", 301, threads=n, max_rounds=7) for n in (1, 2, 5)]
+    for batch in batches:
+        batch.reset(seed=0)
+    for _ in range(20):
+        actions = batches[0].action_space.sample()
+        alone, *shared = (batch.step(actions)[:4] for batch in batches)
+        assert all((a == b).all() for own in shared for a, b in zip(alone, own, strict=True))
 
 
 @every_env

@@ -93,4 +93,8 @@ def paths_of(group: str, env_id: str | None, changes: dict[str, Any]) -> list[Pa
     paths = [path for path in GROUPS[group]() if env_id in (None, path.env_id)]
     if changes:
         paths = [replace(path, options=path.options | changes, target=None) for path in paths]
-    return list({repr(path): path for path in paths}.values())
+    return list({_identity(path): path for path in paths}.values())
+
+
+def _identity(path: Path) -> str:
+    return repr(replace(path, options=dict(sorted(path.options.items()))))

@@ -22,11 +22,16 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "
 
 
 class _UnemittedLibrary(JITCodeLibrary):
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    """Unless it calls Python, as `print` does: that needs an address for its globals."""
 
     def _optimize_final_module(self) -> None:
         pass
+
+    def _finalize_final_module(self) -> None:
+        self.calls_python = any(f.name.startswith("Py") for f in self._final_module.functions)
+        if self.calls_python:
+            super()._finalize_final_module()
+        self._finalized = True
 
 
 class _LinkOnlyCompiler(Compiler):
@@ -36,12 +41,15 @@ class _LinkOnlyCompiler(Compiler):
     """
 
     def compile_extra(self, func: Any) -> Any:
-        state = self.state
+        state, target = self.state, self.state.targetctx
         state.flags.no_compile = True
-        state.library = _UnemittedLibrary(state.targetctx.codegen(), func.__qualname__)
+        state.library = library = _UnemittedLibrary(target.codegen(), func.__qualname__)
         result = super().compile_extra(func)
+        library._ensure_finalized()
+        if library.calls_python:
+            library.codegen.set_env(target.get_env_name(result.fndesc), result.environment)
         key = object().__sizeof__  # callers find it by an entry point, which must be a built-in
-        state.targetctx.insert_user_function(key, result.fndesc, [result.library])
+        target.insert_user_function(key, result.fndesc, [library])
         return result._replace(entry_point=key)
 
 
