@@ -80,3 +80,14 @@ except ValueError as error:
 """)
     for _ in range(2):
         assert run_python("import mine", cwd=tmp_path, timeout=60).stdout == "saw 9\ntoo big\n"
+
+
+def test_only_the_outermost_function_becomes_machine_code(tmp_path):
+    """A process that has just compiled would otherwise run kernels' own, slower, copies."""
+    spy = """
+from numba.core.codegen import JITCodeLibrary as Library
+emit = Library._finalize_specific
+Library._finalize_specific = lambda library: (print(library.name), emit(library))
+"""
+    emitted = run_python(spy + DRAW, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).stdout
+    assert {"_scatter", "_anywhere", "fold", "uniform"} & set(emitted.split()) == {"_scatter"}

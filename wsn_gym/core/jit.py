@@ -30,6 +30,7 @@ class _UnemittedLibrary(JITCodeLibrary):
     def _finalize_final_module(self) -> None:
         self.calls_python = any(f.name.startswith("Py") for f in self._final_module.functions)
         if self.calls_python:
+            super()._optimize_final_module()  # callers will run this copy, not their own
             super()._finalize_final_module()
         self._finalized = True
 
@@ -42,7 +43,7 @@ class _LinkOnlyCompiler(Compiler):
 
     def compile_extra(self, func: Any) -> Any:
         state, target = self.state, self.state.targetctx
-        state.flags.no_compile = True
+        state.flags.no_compile = state.flags.no_cfunc_wrapper = True
         state.library = library = _UnemittedLibrary(target.codegen(), func.__qualname__)
         result = super().compile_extra(func)
         library._ensure_finalized()
