@@ -64,9 +64,7 @@ def board(cli, monkeypatch):
 
 
 def episodes(folder="out"):
-    return pd.read_csv(f"{folder}/episodes.csv", float_precision="round_trip").drop(
-        columns="decision_us"
-    )
+    return pd.read_csv(f"{folder}/episodes.csv").drop(columns="decision_us")
 
 
 def played():

@@ -148,6 +148,23 @@ def test_bad_data_names_its_fault(change, message, tmp_path):
         score(trained, Data.read(tmp_path / "bad.csv"))
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("1,273.50", "7.25"), ("1.273,50", "7,25"), ("1 273,50", "7,25"), ("1\u00a0273.5", "7.25")],
+)
+def test_grouped_thousands_stay_numbers_and_accents_stay_text(first, second, tmp_path):
+    (tmp_path / "rows.csv").write_text(f'load,label\n"{first}",normal\n"{second}",nôrô\n', "utf-8")
+    data = Data.read(tmp_path / "rows.csv")
+    assert data.values(["load"], {}).ravel().tolist() == [1273.5, 7.25]
+    assert data.classes() == ["normal", "nôrô"]
+
+
+def test_a_comma_that_may_mark_thousands_is_refused(tmp_path):
+    (tmp_path / "rows.csv").write_text('load,label\n12,normal\n"1,273",bad\n')
+    with pytest.raises(InputError, match="line 3: the comma in 1,273 may mark decimals"):
+        Data.read(tmp_path / "rows.csv")
+
+
 def test_a_single_class_is_refused():
     with pytest.raises(InputError, match="single class, 'normal'"):
         train(Plan("loss"), Data.of(toy_table().assign(label="normal"), ""))

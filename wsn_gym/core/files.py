@@ -9,19 +9,26 @@ from wsn_gym.core.errors import InputError
 MAX_FILE_BYTES = 50_000_000
 
 
-def read_text(path: Path) -> str:
-    """A file's text, in whatever encoding it was saved."""
-    from charset_normalizer import from_path
+def decode(content: bytes) -> str | None:
+    """Text, in whatever encoding it was saved; None if it is not text."""
+    from charset_normalizer import from_bytes
 
+    # Tables of numbers are mostly punctuation, which the default threshold takes for noise.
+    # Their few words are too few to rank encodings by, so valid UTF-8 goes first.
+    matches = from_bytes(content, threshold=1.0)
+    best = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
+    return None if best is None else str(best)
+
+
+def read_text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    # Tables of numbers are mostly punctuation, which the default threshold takes for noise.
-    text = from_path(path, threshold=1.0).best()
+    text = decode(path.read_bytes())
     if text is None:
         raise InputError(f"{path} is not a text file.")
-    return str(text)
+    return text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wsn_gym.core.errors import InputError
 from wsn_gym.core.files import read_text
+from wsn_gym.core.numbers import is_number, read_numbers
 from wsn_gym.core.topology import MAX_NODES
 
 _SEPARATORS = "\t;,| "
@@ -18,14 +19,6 @@ _OTHER_UNITS = {"km", "cm", "mm", "ft", "feet", "mi", "miles", "px"}
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #DIV/0!
 _SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _ADD_HEADER = "Add a header row that names the columns x and y, in metres."
-
-
-def _number_form(decimal: str, group: str) -> re.Pattern[str]:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)"
-    return re.compile(rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?")
-
-
-_POINT_FORM, _COMMA_FORM = _number_form(".", ","), _number_form(",", ".")
 
 
 class _Line(NamedTuple):
@@ -59,10 +52,6 @@ def _split(texts: list[str], separator: str) -> list[_Line]:
     return [line for line in lines if line.cells]
 
 
-def _is_number(cell: str) -> bool:
-    return bool(_POINT_FORM.fullmatch(cell) or _COMMA_FORM.fullmatch(cell))
-
-
 def _is_remark(line: _Line) -> bool:
     """A comment, or a row that sums up the others."""
     first = next(filter(None, line.cells))
@@ -70,7 +59,7 @@ def _is_remark(line: _Line) -> bool:
 
 
 def _numbers(line: _Line) -> list[str]:
-    return [] if _is_remark(line) else [*filter(_is_number, line.cells)]
+    return [] if _is_remark(line) else [*filter(is_number, line.cells)]
 
 
 def _digits_read(lines: list[_Line]) -> int:
@@ -159,7 +148,7 @@ def _unnamed_columns(rows: list[_Line]) -> tuple[int, int]:
     if width == 2:
         return 0, 1
     firsts = [row.cells[0] for row in rows]
-    numbers = [*filter(_is_number, firsts)]
+    numbers = [*filter(is_number, firsts)]
     if len(numbers) <= len(rows) // 2:
         return 1, 2
     if all(map(str.isdecimal, numbers)):
@@ -180,22 +169,8 @@ def _points(
         for axis, k in zip("xy", columns, strict=True)
     ]
     for number, axis, text in cells:
-        if not _is_number(text):
+        if not is_number(text):
             problem = f"is {text!r}, which is not a number" if text else "is missing"
             raise InputError(f"line {number}: {axis} {problem}.")
-    not_point = next((cell for cell in cells if not _POINT_FORM.fullmatch(cell[2])), None)
-    not_comma = next((cell for cell in cells if not _COMMA_FORM.fullmatch(cell[2])), None)
-    with_comma = next((cell for cell in cells if "," in cell[2]), None)
-    if not_point and not_comma:
-        raise InputError(
-            f"line {not_point[0]} has a decimal comma ({not_point[2]}) and "
-            f"line {not_comma[0]} a decimal point ({not_comma[2]}). Use one of the two."
-        )
-    if with_comma and not (not_point or not_comma or separator == ";"):
-        raise InputError(
-            f"line {with_comma[0]}: the comma in {with_comma[2]} may mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator."
-        )
-    decimal, group = ",." if with_comma and not not_comma else ".,"
-    values = [float(text.replace(group, "").replace(decimal, ".")) for _, _, text in cells]
+    values = read_numbers([(number, text) for number, _, text in cells], separator)
     return list(zip(values[::2], values[1::2], strict=True))

@@ -110,7 +110,7 @@ class Data:
             if not (finite := np.isfinite(values[:, k])).all():
                 row = finite.argmin()
                 raise InputError(
-                    f"Row {column.index[row]}: {name} is {column.iloc[row]!r}, not a number."
+                    f"Row {column.index[row]}: {name} is {str(column.iloc[row])!r}, not a number."
                 )
         return values
 

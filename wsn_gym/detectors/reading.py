@@ -9,9 +9,10 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from wsn_gym.core.errors import InputError
+from wsn_gym.core.files import decode
+from wsn_gym.core.numbers import is_number, read_numbers
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".parquet"}
 _SEPARATORS, _HEAD_LINES = ";\t,| ", 50
@@ -51,7 +52,7 @@ def _read_text(path: Path) -> pd.DataFrame:
     content = (
         gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
     )
-    if not (text := str(from_bytes(content, threshold=1.0).best() or "")):
+    if not (text := decode(content)):
         raise ValueError("it is empty, or not text")
     head = text[:1_000_000].splitlines()[:_HEAD_LINES]
     separator = next(
@@ -59,9 +60,8 @@ def _read_text(path: Path) -> pd.DataFrame:
     )
     rows = [[cell for cell in row if cell.strip()] for row in csv.reader(head, delimiter=separator)]
     width = Counter(len(row) for row in rows if row).most_common(1)[0][0]
-    first = next(
-        k for k, row in enumerate(rows) if len(row) >= min(width, max(width - 1, 2))
-    )  # past any title; an index column may have no name
+    least = min(width, max(width - 1, 2))  # more than a title; an index column may have no name
+    first = next(k for k, row in enumerate(rows) if len(row) >= least)
     named = not any(re.fullmatch(r"[-+.,\d]+", cell.strip()) for cell in rows[first])
     options = {
         "skipinitialspace": True,
@@ -79,16 +79,18 @@ def _read_text(path: Path) -> pd.DataFrame:
         **options,
     )
     table.index += first + 1 + named
-    table = table.dropna(how="all").apply(_tidy)
+    table = table.dropna(how="all").apply(_tidy, separator=separator)
     return table if named else table.rename(columns=lambda k: f"column_{k + 1}")
 
 
-def _tidy(column: pd.Series) -> pd.Series:
-    """Stray spaces go, and decimal commas become numbers."""
+def _tidy(column: pd.Series, separator: str) -> pd.Series:
+    """Stray spaces go, and numbers with decimal commas or grouped thousands are read."""
     if pd.api.types.is_numeric_dtype(column):
         return column
     codes, texts = pd.factorize(column)
-    texts = pd.Series(texts).astype(str).str.strip().replace("", None)
-    numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
-    values = numbers if numbers.notna().sum() == texts.notna().sum() else texts
+    values = pd.Series(texts).astype(str).str.strip().replace("", None).dropna()
+    if all(map(is_number, values)):
+        lines = column.index.to_series().groupby(codes).first()[values.index]
+        cells = list(zip(lines, values, strict=True))
+        values = pd.Series(read_numbers(cells, separator), values.index, float)
     return values.reindex(codes).set_axis(column.index)
