@@ -99,8 +99,9 @@ def _locate_listeners(net: RoutingNet, i: int, count: int) -> float:
 def draw_receptions(net: RoutingNet, i: int, first: int, count: int, size: int) -> int:
     """List in `net.decoders` the listeners from `first` on that decode a broadcast; count them.
 
-    Each takes a draw for its jitter, and one more if it is in doubt. `draws_after` holds the
-    count of draws when it is done. The passes are apart so that none has a branch to mispredict.
+    Each takes a draw for its jitter, and one more if it is in doubt; `draws_after` counts them
+    so far. The passes are apart so that none has a branch to mispredict, and indices are
+    unsigned so that none is checked for wrapping.
     """
     key, before, shares, luck = net.access_key, net.draws, net.coming_draws, net.coming_jitter
     for d in range(2 * (count - first)):
