@@ -25,7 +25,7 @@ Work = Callable[[], float]
 _REPEATS = 5
 _HEAD_SHARE = 0.1
 _DEFAULT_NODES = 100
-_SETTLING_STEPS = 100  # a routed network's first seconds are its busiest, whatever its size
+_SETTLING_STEPS, _SETTLING_S = 100, 15
 _BURST_NODE_STEPS = 20_000  # between looks at the clock
 
 
@@ -69,6 +69,14 @@ def steady_action(engine: Engine, head_share: float = _HEAD_SHARE) -> Array:
     return flat.astype(engine.action_space.dtype).reshape(engine.action_shape)
 
 
+def _settle(step: Work) -> None:
+    """Play past a routed network's first seconds, which are its busiest, unless that takes long."""
+    deadline_s = time.perf_counter() + _SETTLING_S
+    for _ in range(_SETTLING_STEPS):
+        if time.perf_counter() < deadline_s:
+            step()
+
+
 def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
     env.reset(seed=0)
 
@@ -79,7 +87,7 @@ def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
                 env.reset()
         return count
 
-    work(_SETTLING_STEPS)
+    _settle(lambda: work(1))
     return work
 
 
@@ -97,8 +105,7 @@ def _batch(env: Any) -> Work:
         env.step(actions)
         return env.num_envs
 
-    for _ in range(_SETTLING_STEPS):
-        work()
+    _settle(work)
     return work
 
 
