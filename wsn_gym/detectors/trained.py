@@ -1,5 +1,6 @@
 """A trained detector, and its folder: JSON, with safetensors or skops. Never a pickle."""
 
+import copy
 import json
 import multiprocessing
 from dataclasses import asdict, dataclass, field
@@ -82,13 +83,16 @@ class TrainedDetector:
             chances[:, self.fitted.classes_] = self.fitted.predict_proba(rows)
             return chances
         with torch.inference_mode():
-            raw = self.fitted(torch.from_numpy(scaled).to(self.device))
-            return (raw if self.target else raw.softmax(-1)).cpu().numpy()
+            raw = self._in_use(torch.from_numpy(scaled).to(self.device, self._precision))
+            return (raw if self.target else raw.softmax(-1)).float().cpu().numpy()
 
     def place(self, device: str) -> "TrainedDetector":
         self.device = pick_device(device)
         if self.model in NETWORKS:
-            self.fitted.to(self.device).eval()
+            self._in_use, self._precision = self.fitted.to(self.device).eval(), torch.float32
+            if self.device.type == "cuda":
+                # cuDNN runs float32 as TF32, whose rounding would change with the batch's size.
+                self._in_use, self._precision = copy.deepcopy(self.fitted).double(), torch.float64
         return self
 
     def save(self, folder: Path) -> None:
