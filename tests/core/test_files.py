@@ -32,6 +32,18 @@ def test_a_layout_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
 
 
 @pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        ("1\t100 200\n2\t150 250\n", [[100, 200], [150, 250]]),
+        ("x;y\n1 273,5;10\n4,5;20\n", [[1273.5, 10], [4.5, 20]]),
+    ],
+)
+def test_a_space_may_separate_values_or_group_thousands(tmp_path, text, points):
+    (tmp_path / "layout.txt").write_text(text)
+    assert started(layout=tmp_path / "layout.txt")[0].positions.tolist() == points
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("x,y\n1,2\n\n3,\n", "line 4: y is missing"),

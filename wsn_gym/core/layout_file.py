@@ -63,8 +63,12 @@ def _numbers(line: _Line) -> list[str]:
 
 
 def _digits_read(lines: list[_Line]) -> int:
-    """The right separator is the one under which most of the text is pairs of numbers."""
-    return sum(len("".join(cells)) for cells in map(_numbers, lines) if len(cells) > 1)
+    """The right separator is the one under which most of the text is pairs of numbers.
+
+    `100 200` is no evidence of one number: the space may be the separator.
+    """
+    unspaced = ([cell for cell in _numbers(line) if " " not in cell] for line in lines)
+    return sum(len("".join(cells)) for cells in unspaced if len(cells) > 1)
 
 
 def _words(cell: str) -> set[str]:
