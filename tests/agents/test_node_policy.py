@@ -33,8 +33,8 @@ def test_ppo_runs_in_every_mode_and_then_at_another_size(env_id, action, tmp_pat
     larger, obs = started(env_id, action=action, n_nodes=31)
     stored = wsn_gym.make_policy(wsn_agents.save(model, tmp_path), larger)
     assert stored.predict(obs)[0] in larger.action_space
-    live = model.predict(obs, deterministic=True)[0]  # on a GPU, where there is one
-    assert stored.predict(obs)[0] == pytest.approx(live, abs=1e-6)
+    model.policy.cpu()  # where stored agents act
+    assert (stored.predict(obs)[0] == model.predict(obs, deterministic=True)[0]).all()
 
 
 def test_a_tree_is_chosen_in_parts_and_training_on_every_pair_has_a_limit():

@@ -2,7 +2,7 @@
 
 import functools
 import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -10,10 +10,10 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from wsn_gym.core.errors import InputError, describe, unknown
 
 
-def check_parameters(cls: Any, known: Collection[str], given: Mapping[str, Any]) -> dict[str, Any]:
+def check_parameters(cls: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     checked: dict[str, Any] = {}
     for name, value in given.items():
-        if name not in known:
+        if name not in (known := cls.parameters()):
             raise unknown(f"parameter of {cls.__name__},", name, known)
         try:
             checked |= _validator(cls, name).validate_python({name: value})

@@ -189,7 +189,7 @@ class Policy:
     @classmethod
     def check_params(cls, params: Mapping[str, Any]) -> dict[str, Any]:
         """The parameters, validated against their annotations."""
-        return check_parameters(cls, cls.parameters(), params)
+        return check_parameters(cls, params)
 
     @classmethod
     def runs_on(cls, env_id: str) -> bool:

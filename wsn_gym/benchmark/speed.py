@@ -15,6 +15,7 @@ import pandas as pd
 import wsn_gym
 from wsn_gym.benchmark.registry import Entrant
 from wsn_gym.benchmark.tuning import untuned
+from wsn_gym.core.config import NetworkConfig
 from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
@@ -24,7 +25,6 @@ Work = Callable[[], float]
 
 _REPEATS = 5
 _HEAD_SHARE = 0.1
-_DEFAULT_NODES = 100
 _SETTLING_STEPS, _SETTLING_S = 100, 15
 _BURST_NODE_STEPS = 20_000  # between looks at the clock
 
@@ -44,7 +44,7 @@ class Path:
         """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
         if (shape := self.options.get("layout")) not in ("line", "spot"):
             return self
-        n = self.options.get("n_nodes", _DEFAULT_NODES)
+        n = self.options.get("n_nodes", NetworkConfig.model_fields["n_nodes"].default)
         length_m = (10 * n if "Routing" in self.env_id else 200) * (shape == "line")
         points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
         return replace(self, options=self.options | {"layout": points_m})
