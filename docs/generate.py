@@ -10,9 +10,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from wsn_gym.benchmark.registry import policy_classes, shown_name
 from wsn_gym.core.config import NetworkConfig
 from wsn_gym.envs.registry import load_task
+from wsn_gym.policies.registry import policy_classes, shown_name
 
 _PART = re.compile(r"(<!-- (\w+) (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

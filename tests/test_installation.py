@@ -11,7 +11,7 @@ import pytest
 
 import wsn_gym
 from helpers import CLUSTER, CLUSTER_ATTACK, run_constant, started
-from wsn_gym.benchmark.records import Records
+from wsn_gym.study.records import Records
 
 ROOT, STORED = Path(__file__).parent.parent, Path(__file__).parent / "stored"
 

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 
 import wsn_gym
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 
 
 class AttackerEnv(gymnasium.Env[Array, Array]):

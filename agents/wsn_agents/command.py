@@ -28,7 +28,7 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Train an agent. The same command goes on after an interruption."""
-    from wsn_gym.benchmark.workers import in_folder, one_thread_each, open_executor
+    from wsn_gym.study.workers import in_folder, one_thread_each, open_executor
 
     one_thread_each()  # these networks are too small to gain from more
     from wsn_agents import training

@@ -12,7 +12,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from wsn_gym import InputError
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 
 N_NEIGHBOURS = 10
 MAX_PAIRED_NODES = 2000  # the most for which anything holds an N x N matrix

@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from wsn_agents.distributions import NodeChoices
 from wsn_agents.networks import EntryPointer, NodeEncoder, ParentPointer, Pointer, PooledHead
 from wsn_gym import InputError
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.jit.rows import Array
 
 # Where an untrained network's outputs start: 15% heads, and next to no quarantine.
 STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsn_gym import InputError
-from wsn_gym.benchmark.episodes import FIRST_LEADERBOARD_SEED
-from wsn_gym.benchmark.specs import parse_assignments
-from wsn_gym.core.errors import unknown
-from wsn_gym.core.files import read_toml
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.validation import whole_number
+from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED
+from wsn_gym.inputs.errors import unknown
+from wsn_gym.inputs.files import read_toml
+from wsn_gym.inputs.specs import parse_assignments
 
 FOLDER = Path(__file__).parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.

@@ -10,10 +10,10 @@ import numpy as np
 
 from wsn_agents.folder import load_network, read_description
 from wsn_gym import InputError, Policy
-from wsn_gym.benchmark.policy import engine_of
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.jit.rows import Array
+from wsn_gym.policies.policy import engine_of
 
 
 class StoredAgent(Policy):

@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 import wsn_gym
 from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK, plan, spent_j, started
 from wsn_gym import InputError
-from wsn_gym.benchmark.registry import policy_classes
-from wsn_gym.benchmark.speed import steady_action
 from wsn_gym.envs.registry import load_task
+from wsn_gym.policies.registry import policy_classes
+from wsn_gym.timing.speed import steady_action
 
 BASES = {CLUSTER_ATTACK: "leach,p=0.14", ROUTING_ATTACK: "rpl-tuned,margin_db=7.5,power_dbm=0"}
 BRIEF = {CLUSTER_ATTACK: {"end": "first_death"}, ROUTING_ATTACK: {"duration_s": 250}}

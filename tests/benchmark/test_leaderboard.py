@@ -18,10 +18,10 @@ from typer.main import get_command
 
 import wsn_gym
 from helpers import CLUSTER, ROUTING
-from wsn_gym.benchmark import statistics
-from wsn_gym.benchmark.specs import parse_value
 from wsn_gym.cli.main import build_app
 from wsn_gym.envs.registry import load_task
+from wsn_gym.episodes import statistics
+from wsn_gym.inputs.specs import parse_value
 from wsn_gym.reports import papers
 from wsn_gym.reports.papers import judge
 from wsn_gym.reports.tables import Table

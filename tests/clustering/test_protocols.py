@@ -9,7 +9,7 @@ from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.mrfo import HeadSearch
 from wsn_baselines.clustering.protocol import Nodes
 from wsn_baselines.clustering.ttdfp import infer_radius_m
-from wsn_gym.benchmark.registry import policy_classes
+from wsn_gym.policies.registry import policy_classes
 
 PROTOCOLS = [name for name, cls in policy_classes(CLUSTER).items() if "learned" not in cls.tags]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import wsn_gym
 from helpers import ROUTING, ROUTING_ATTACK, run_constant, started, write_trace
-from wsn_gym.routing.radio import frame_success
+from wsn_gym.routing.radio.transceiver import frame_success
 from wsn_gym.routing.state import ADVERT, DROPS
 
 CALM = {"shadowing_db": 0, "fading_db": 0, "jitter_db": 0, "n_interferers": 0, "sink": (0, 0)}

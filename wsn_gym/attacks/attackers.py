@@ -1,10 +1,10 @@
 """Who attacks, and when."""
 
 from wsn_gym.attacks.state import GIVEN, HONEST, N_REGIONS, NEAR_SINK, SPREAD, Attacked
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import ATTACK, fold, lasting, shuffle_into, stream, uniform
-from wsn_gym.core.topology import distance2_m2
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.streams import ATTACK, fold, lasting, shuffle_into, stream, uniform
+from wsn_gym.physics.topology import distance2_m2
 
 _ORDER, _DEAL, _PHASE = range(3)
 _REGIONS_ACROSS = 5

@@ -3,6 +3,7 @@
 An attacker acts in a round in which it leads or relays, with a chance of `attack_intensity`.
 """
 
+import math
 from collections import namedtuple
 from typing import Any
 
@@ -13,10 +14,10 @@ from wsn_gym.attacks.telemetry import COMMON_TALLIES, accumulate, close_tallies,
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX
-from wsn_gym.core.jit import kernel, replaces
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import CHANNEL, fold, stream, uniform
-from wsn_gym.core.topology import distance2_m2, find_nearest, nearest
+from wsn_gym.jit.kernels import kernel, replaces
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.streams import CHANNEL, fold, stream, uniform
+from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
 
 SCHEDULING = 3
 LURE = 0.5  # an attacking head seems this much as far away
@@ -99,10 +100,11 @@ def _bill_attacks(net: Net) -> None:
                 net.tallies[TALLY.adverts, i] += noticed(net, i)
     for i in range(net.n_nodes):
         net.tallies[TALLY.adverts_heard, i] = net.alive[i] * (n_heads - net.head[i] + flooded)
-    hearing_j = flooded * net.control_bits * net.electronics_j_per_bit
+    hearing_j, n_victims = flooded * net.control_bits * net.electronics_j_per_bit, 0
     for i in range(net.n_nodes if flooded else 0):
         net.owed_j[CONTROL, i] += net.alive[i] * hearing_j
-        net.wasted_j[FLOODING] += (net.alive[i] & net.counted[i]) * hearing_j
+        n_victims += net.alive[i] & net.counted[i]
+    net.wasted_j[FLOODING] += n_victims * hearing_j
     for i in range(net.n_nodes if collisions else 0):
         if _collides(net, i):
             net.tallies[TALLY.repeats, net.parent[i]] += noticed(net, i)
@@ -172,7 +174,7 @@ def watch_round(net: Net) -> None:
     slots[:] = total_m[:] = 0.0
     for i in range(net.n_nodes):
         tallies[TALLY.joins_sent, i] = net.parent[i] != sink
-        tallies[TALLY.head_distance_m, i] = (net.parent[i] != sink) * net.link_m2[i] ** 0.5
+        tallies[TALLY.head_distance_m, i] = (net.parent[i] != sink) * math.sqrt(net.link_m2[i])
     for i in range(net.n_nodes):
         parent = net.parent[i]
         slots[parent] += net.active_kind[parent] != SCHEDULING or slots[parent] == 0

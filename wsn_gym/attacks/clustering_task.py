@@ -15,11 +15,12 @@ from wsn_gym.attacks.telemetry import (
 from wsn_gym.clustering import observation
 from wsn_gym.clustering import task as base
 from wsn_gym.clustering.actions import MODES
-from wsn_gym.clustering.reward import SCARCITY_POWER, team_reward
+from wsn_gym.clustering.reward import take_soft_minimum, team_reward
 from wsn_gym.core.driver import build_advance
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Column
+from wsn_gym.jit import maths
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 
 _WIDTH = observation.N_FEATURES + len(TALLIES)
 _N_SHARED = tuple(len(MODES[name].shared) for name in ClusterAttackConfig.action_modes)
@@ -52,11 +53,11 @@ def play(net: Net, action: Array) -> tuple[float, bool]:
 @kernel
 def _weigh_honest(net: Net) -> int:
     """Take the reward's soft minimum over honest nodes, and count those alive."""
-    n_alive, n_honest, total = 0, net.n_nodes - net.n_attackers, 0.0
+    n_alive, n_honest, scarcity = 0, net.n_nodes - net.n_attackers, net.work[: net.n_nodes]
     for i in range(net.n_nodes):
         n_alive += net.alive[i] & net.counted[i]
-        total += net.counted[i] * max(net.energy_j[i], 1e-15) ** -SCARCITY_POWER
-    net.soft_min_j = (total / n_honest) ** (-1 / SCARCITY_POWER) if n_alive == n_honest else 0.0
+        scarcity[i] = net.counted[i] * net.scarcity[i]
+    take_soft_minimum(net, maths.total(scarcity) / n_honest, n_alive == n_honest)
     return n_alive
 
 
@@ -89,5 +90,5 @@ TASK = under_attack(
     settings=lambda *given: base.settings(*given) | tally_settings(TALLIES),
     advance=build_advance("WSNClusterAttack-v0", Net, begin, play, observe),
     metrics=metrics,
-    columns=(*base.TASK.columns[:3], Column("pdr", "delivery ratio", ".1%")),
+    columns=(*base.TASK.columns[:3], Column("pdr_living", "delivery ratio", ".1%")),
 )

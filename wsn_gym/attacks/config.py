@@ -8,7 +8,7 @@ from pydantic import Field
 from wsn_gym.attacks.state import GIVEN, PLACEMENTS
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.core.config import MAX_STEPS, NetworkConfig, Share
-from wsn_gym.core.errors import InputError, unknown
+from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.routing.config import RoutingConfig
 
 

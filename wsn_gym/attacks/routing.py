@@ -23,15 +23,16 @@ from wsn_gym.attacks.telemetry import (
     count_watchers,
     noticed,
 )
-from wsn_gym.core.jit import kernel, replaces
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import uniform
+from wsn_gym.jit.kernels import kernel, replaces
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import COSTS, MODES, NEXT_HOP
-from wsn_gym.routing.calendar import draw, wake
-from wsn_gym.routing.queues import ORIGIN
-from wsn_gym.routing.radio import ACK_BYTES, RECEIVE_W, SEND_W, airtime_s
-from wsn_gym.routing.signalling import FRAME_BYTES, announce
+from wsn_gym.routing.protocol.queues import ORIGIN
+from wsn_gym.routing.protocol.signalling import FRAME_BYTES, announce
+from wsn_gym.routing.protocol.tables import HOP_COST, handicap_of
+from wsn_gym.routing.radio.calendar import draw, wake
+from wsn_gym.routing.radio.transceiver import ACK_BYTES, RECEIVE_W, SEND_W, airtime_s
 from wsn_gym.routing.state import (
     ADVERT,
     ATTACK,
@@ -45,7 +46,6 @@ from wsn_gym.routing.state import (
     TRICKLE,
     TX,
 )
-from wsn_gym.routing.tables import HOP_COST, handicap_of
 
 VERSION, RANK = 3, 4
 FLOODED_PER_S = 10

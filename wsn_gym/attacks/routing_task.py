@@ -8,10 +8,10 @@ from wsn_gym.attacks.state import HONEST
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import show_tallies, start_watching, tally_features, tally_settings
 from wsn_gym.core.driver import build_advance
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Column, Feature
-from wsn_gym.core.topology import list_neighbours
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.topology import list_neighbours
 from wsn_gym.routing import observation
 from wsn_gym.routing import task as base
 from wsn_gym.routing.observation import COLUMN, N_TABLE

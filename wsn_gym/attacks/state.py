@@ -3,8 +3,8 @@
 import numpy as np
 
 from wsn_gym.clustering.state import ClusterNet
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array, array, scalar, setting
+from wsn_gym.jit.rows import Array, array, scalar, setting
+from wsn_gym.physics.network import Network
 from wsn_gym.routing.state import RoutingNet
 
 PLACEMENTS = ("random", "spread", "near_sink")

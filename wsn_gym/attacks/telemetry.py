@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.attacks.state import N_WATCHED, Attacked
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.streams import WATCH, stream, uniform
 from wsn_gym.core.task import Feature
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.physics.streams import WATCH, stream, uniform
 
 # name -> (the value that reads as 0.5, meaning). Every list of tallies starts with these.
 COMMON_TALLIES = {

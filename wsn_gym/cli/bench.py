@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from wsn_gym.cli.options import Sets, progress_bar
-from wsn_gym.core.errors import unknown
+from wsn_gym.inputs.errors import unknown
 
 _HEADINGS = [
     "environment",
@@ -30,13 +30,13 @@ def bench(
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
     """Time the environments against CartPole, observations included."""
-    from wsn_gym.benchmark.workers import available_cores, one_thread_each
+    from wsn_gym.study.workers import available_cores, one_thread_each
 
     one_thread_each()
-    from wsn_gym.benchmark.specs import parse_assignments
-    from wsn_gym.benchmark.speed_paths import GROUPS, paths_of
     from wsn_gym.envs.registry import load_task
+    from wsn_gym.inputs.specs import parse_assignments
     from wsn_gym.reports.tables import Table
+    from wsn_gym.timing.paths import GROUPS, paths_of
 
     if group not in (*GROUPS, "all"):
         raise unknown("group", group, [*GROUPS, "all"])
@@ -50,7 +50,7 @@ def bench(
 
 
 def _row(path: Any, seconds: float) -> list[str]:
-    from wsn_gym.benchmark.speed import measure
+    from wsn_gym.timing.speed import measure
 
     rate, ratio = measure(path, seconds)
     options = [f"{name}={value}" for name, value in path.options.items()]

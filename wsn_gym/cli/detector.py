@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from wsn_gym.cli.options import Env, Jobs, Policies, Scheduler, Sets, late_progress, progress_bar
-from wsn_gym.core.errors import InputError
+from wsn_gym.inputs.errors import InputError
 
 detector_app = Typer(
     help="Train and score supervised detectors.", no_args_is_help=True, rich_markup_mode=None
@@ -28,8 +28,8 @@ def simulated(
     jobs: int | None,
     scheduler: str | None = None,
 ) -> Any:
-    from wsn_gym.benchmark.datasets import FIRST_DATA_SEED, simulate, simulate_run
-    from wsn_gym.benchmark.workers import in_folder, open_executor
+    from wsn_gym.study.datasets import FIRST_DATA_SEED, simulate, simulate_run
+    from wsn_gym.study.workers import in_folder, open_executor
 
     simulate_run(env, FIRST_DATA_SEED + seed, *job)  # compiles once, and finds bad options early
     with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
@@ -55,7 +55,7 @@ def dataset(
     scheduler: Scheduler = None,
 ) -> None:
     """Write the inputs and labels of an environment's detector, over a mix of runs."""
-    from wsn_gym.benchmark.workers import one_thread_each
+    from wsn_gym.study.workers import one_thread_each
 
     one_thread_each()
     from wsn_gym.detectors.data import FORMAT_VERSION
@@ -92,7 +92,7 @@ def train_detector(
     jobs: Jobs = None,
 ) -> None:
     """Train a detector, and score it on the part of the data that was held back."""
-    from wsn_gym.benchmark.workers import one_thread_each
+    from wsn_gym.study.workers import one_thread_each
 
     if size == "compact":
         one_thread_each()  # too small to gain from more
@@ -123,9 +123,9 @@ def score_detector(
     out: Annotated[Path | None, Option(help="A new folder for the report and its figures.")] = None,
 ) -> None:
     """Score a detector. On the data it was trained on, only the test part counts."""
-    from wsn_gym.benchmark.specs import is_reference, load_reference
     from wsn_gym.detectors.data import Data
     from wsn_gym.detectors.loading import load_detector
+    from wsn_gym.inputs.specs import is_reference, load_reference
 
     if out and out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty. Use another --out.")

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from wsn_gym.cli.options import Jobs, Policies, Scheduler, Sets, progress_bar
-from wsn_gym.core.errors import unknown
+from wsn_gym.inputs.errors import unknown
 
 if TYPE_CHECKING:
-    from wsn_gym.benchmark.records import Records
-    from wsn_gym.benchmark.study import Study
+    from wsn_gym.study.records import Records
+    from wsn_gym.study.study import Study
 
 
 def leaderboard(
@@ -42,15 +42,15 @@ def leaderboard(
     scheduler: Scheduler = None,
 ) -> None:
     """Rank policies on the same networks. Without --policy, every one that fits runs."""
-    from wsn_gym.benchmark.workers import one_thread_each
+    from wsn_gym.study.workers import one_thread_each
 
     one_thread_each()
-    from wsn_gym.benchmark.evaluation import read_seeds
-    from wsn_gym.benchmark.planning import plan_cases, plan_entries
-    from wsn_gym.benchmark.records import Records
-    from wsn_gym.benchmark.study import Study
     from wsn_gym.envs.registry import load_task
     from wsn_gym.reports.folder import claim_folder
+    from wsn_gym.study.evaluation import read_seeds
+    from wsn_gym.study.planning import plan_cases, plan_entries
+    from wsn_gym.study.records import Records
+    from wsn_gym.study.study import Study
 
     cases = plan_cases(env, suite, sets or [], sweep or [])
     study = Study(
@@ -70,8 +70,8 @@ def leaderboard(
 
 
 def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: str | None) -> None:
-    from wsn_gym.benchmark.workers import open_executor
     from wsn_gym.envs.engine import Engine
+    from wsn_gym.study.workers import open_executor
 
     if not (missing := study.missing(records)):
         return

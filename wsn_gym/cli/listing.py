@@ -13,8 +13,8 @@ def show_list(
     env: Annotated[str | None, Argument(help="Show this one's options and features too.")] = None,
 ) -> None:
     """List environments, scenarios and policies."""
-    from wsn_gym.benchmark.registry import policy_classes, shown_name
     from wsn_gym.envs.registry import TASK_MODULES, load_task
+    from wsn_gym.policies.registry import policy_classes, shown_name
 
     tasks = [load_task(env_id) for env_id in ([env] if env else TASK_MODULES)]
     for task in tasks:

@@ -11,7 +11,7 @@ from wsn_gym.cli.leaderboard import leaderboard
 from wsn_gym.cli.listing import show_list
 from wsn_gym.cli.reproduce import reproduce
 from wsn_gym.cli.watch import watch
-from wsn_gym.core.errors import InputError
+from wsn_gym.inputs.errors import InputError
 
 
 def build_app() -> typer.Typer:

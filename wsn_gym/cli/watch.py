@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from wsn_gym.cli.options import Env, Policies, Sets, progress_bar
-from wsn_gym.core.errors import InputError
+from wsn_gym.inputs.errors import InputError
 
 _LAST_FRAME_MS = 1500
 
@@ -23,11 +23,11 @@ def watch(
     """Play policies side by side on one network, and write a GIF."""
     from PIL import Image
 
-    from wsn_gym.benchmark.evaluation import evaluation_config, read_entrants
-    from wsn_gym.benchmark.replay import snapshots
-    from wsn_gym.benchmark.specs import parse_assignments
     from wsn_gym.envs.registry import load_task
+    from wsn_gym.inputs.specs import parse_assignments
     from wsn_gym.rendering.viewer import Viewer
+    from wsn_gym.study.evaluation import evaluation_config, read_entrants
+    from wsn_gym.study.replay import snapshots
 
     if out.suffix.lower() != ".gif":
         raise InputError(f"--out must end in .gif, not {out.name!r}.")

@@ -8,10 +8,11 @@ from wsn_gym.clustering import stages
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
 from wsn_gym.core.actions import ANY_PLACE, ActionMode, clip
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import ACTION, stream, uniform
-from wsn_gym.core.topology import distance2_m2, find_nearest, nearest
+from wsn_gym.jit import maths
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.streams import ACTION, stream, uniform
+from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
 
 HEADS, TREE, WEIGHTS = map(ClusterConfig.action_modes.index, ("heads", "tree", "weights"))
 
@@ -43,7 +44,7 @@ def decode(net: ClusterNet, action: Array) -> None:
         for i in range(net.n_nodes):
             net.work[i] = 0.5 * (action[i * (1 + stages.further_columns(net))] + 1.0)
     elif net.action_mode == WEIGHTS:
-        share = net.typical_head_share * SHARE_SPAN ** clip(action[0])
+        share = net.typical_head_share * maths.power(SHARE_SPAN, clip(action[0]))
         _weigh_chances(net, share, clip(action[1]), clip(action[2]), clip(action[3]))
     elif action[0] > 0:
         share = net.typical_head_share * DISCRETE_SHARES[int(action[0]) - 1]
@@ -85,15 +86,16 @@ def _weigh_chances(
         trait[i] = net.step - net.last_head_round[i]
     _add_standardised(net, merit, trait, rest)
     for i in range(net.n_nodes):
-        merit[i] = math.exp(merit[i]) * net.alive[i]
+        merit[i] = maths.exp(merit[i]) * net.alive[i]
     # What a certain head cannot use goes to the others, so that the share is kept.
     wanted, scale, certain = min(share, 1.0) * net.n_alive, 0.0, -1
     while True:
-        now_certain, total = 0, 0.0
+        now_certain, uncapped = 0, trait
         for i in range(net.n_nodes):
             capped = scale * merit[i] >= 1.0
             now_certain += capped
-            total += 0.0 if capped else merit[i]
+            uncapped[i] = 0.0 if capped else merit[i]
+        total = maths.total(uncapped)
         if now_certain <= certain or total == 0.0:
             break
         certain, scale = now_certain, max(scale, (wanted - now_certain) / total)
@@ -103,13 +105,13 @@ def _weigh_chances(
 
 @kernel
 def _add_standardised(net: ClusterNet, merit: Array, trait: Array, weight: float) -> None:
-    alive, total, squares = net.alive, 0.0, 0.0
+    alive, terms = net.alive, net.heard[0]
     for i in range(net.n_nodes):
-        total += trait[i] * alive[i]
-    mean = total / net.n_alive
+        terms[i] = trait[i] * alive[i]
+    mean = maths.total(terms) / net.n_alive
     for i in range(net.n_nodes):
-        squares += (trait[i] - mean) ** 2 * alive[i]
-    spread = math.sqrt(squares / net.n_alive)
+        terms[i] = (trait[i] - mean) ** 2 * alive[i]
+    spread = math.sqrt(maths.total(terms) / net.n_alive)
     if spread > 1e-9 * mean:  # equal values differ by rounding alone
         for i in range(net.n_nodes):
             merit[i] += weight * min(max((trait[i] - mean) * (1.0 / spread), -3.0), 3.0)

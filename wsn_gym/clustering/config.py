@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import Field
 
 from wsn_gym.core.config import MAX_STEPS, NetworkConfig, NonNegative, Positive, Share
-from wsn_gym.core.layouts import PATTERNS
-from wsn_gym.core.radio import Radio
-from wsn_gym.core.rows import Array
+from wsn_gym.jit import maths
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.layouts import PATTERNS
+from wsn_gym.physics.radio import Radio
 
 _TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
 _TIERS = {"battery_tiers": ((0.25, 0.7), (0.5, 0.2), (1.0, 0.1))}
@@ -88,7 +89,7 @@ class ClusterConfig(NetworkConfig):
         if points_m is None:
             points_m = PATTERNS["grid"](400) * self.field_m
         direct_j = radio.tx_j(np.linalg.norm(points_m - self.sink, axis=1)).mean()
-        heads = np.geomspace(1, self.n_nodes, 100)
+        heads = maths.geometric_steps(1, self.n_nodes, 100)
         # Mean squared distance to the nearest of so many random points, in a plane or on a line.
         to_head_m2 = np.maximum(
             area.width_m * area.height_m / (np.pi * heads), (self.field_m / heads) ** 2 / 2

@@ -2,10 +2,10 @@
 
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.ledger import settle
-from wsn_gym.core.radio import tx_j_per_bit
-from wsn_gym.core.topology import distance2_m2
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.physics.ledger import settle
+from wsn_gym.physics.radio import tx_j_per_bit
+from wsn_gym.physics.topology import distance2_m2
 
 
 @kernel

@@ -16,6 +16,7 @@ MEANINGS = {
     "alive": "nodes alive",
     "delivered": "readings that reached the sink",
     "pdr": "`delivered` over nodes times rounds: a dead node's readings stay due",
+    "pdr_living": "`delivered` over the readings that living nodes made, as papers define it",
     "delay_slots": "mean TDMA slots until the sink has a round's packets",
     "heads_per_round": "mean number of heads",
     "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
@@ -29,7 +30,7 @@ COLUMNS = (
     Column("half_death", "half death", ".0f", "half_death"),
     Column("last_death", "last death", ".0f", "last_death"),
     Column("delivered", "delivered", ".0f"),
-    Column("pdr", "delivery ratio", ".1%"),
+    Column("pdr_living", "delivery ratio", ".1%"),
 )
 
 
@@ -50,6 +51,7 @@ def metrics(net: ClusterNet) -> dict[str, float]:
     found |= {"steps": rounds, "alive": n_alive, "delivered": delivered}
     if rounds:
         found["pdr"] = delivered / (n_nodes * rounds)
+        found["pdr_living"] = delivered / (int(deaths.sum()) + n_alive * rounds)
         found["delay_slots"] = float(net.delay_slots) / rounds
         found["heads_per_round"] = int(net.head_rounds) / rounds
     found["multi_hop_rounds"] = int(net.multi_hop_rounds)

@@ -9,10 +9,11 @@ from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import send_j_per_bit
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
 from wsn_gym.core.features import PLACE_MEANINGS, note_places, place_units, scale_into
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Feature
-from wsn_gym.core.topology import distance2_m2
+from wsn_gym.jit import maths
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.topology import distance2_m2
 
 _MEANINGS = {
     **PLACE_MEANINGS,
@@ -98,14 +99,12 @@ def note_own_state(net: ClusterNet) -> None:
 @kernel
 def compare_prices(net: ClusterNet) -> None:
     scarcity, offer, columns = net.scarcity, net.work, net.columns
-    total_scarcity = total_price = 0.0
     for i in range(net.n_nodes):
-        price = scarcity[i] * net.direct_j[i]
-        total_scarcity += scarcity[i]
-        total_price += price
-        offer[i] = price + _HUGE * ~net.alive[i]
-    mean_scarcity = total_scarcity / max(net.n_alive, 1)
-    mean_price = total_price / max(net.n_alive, 1)
+        offer[i] = scarcity[i] * net.direct_j[i]
+    mean_scarcity = net.mean_scarcity
+    mean_price = maths.total(offer[: net.n_nodes]) / max(net.n_alive, 1)
+    for i in range(net.n_nodes if net.n_alive < net.n_nodes else 0):
+        offer[i] += _HUGE * ~net.alive[i]
 
     local_scarcity, best_offer = net.heard[0], net.heard[1]
     for i in range(net.n_nodes):

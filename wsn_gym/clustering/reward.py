@@ -4,8 +4,9 @@ import numpy as np
 
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.state import ClusterNet
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
+from wsn_gym.jit import maths
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 
 LIFETIME, DELIVERY = map(ClusterConfig.rewards.index, ("lifetime", "delivery"))
 SCARCITY_POWER = 10
@@ -15,17 +16,23 @@ _NEVER_LEAST_J = 1e300
 
 @kernel
 def weigh_scarcity(net: ClusterNet) -> None:
-    """Weigh each living node by energy⁻¹⁰, and take the power mean as a soft minimum."""
+    """Weigh each living node by energy⁻¹⁰, and bring the soft minimum up to date."""
     energy_j, alive, scarcity = net.energy_j, net.alive, net.scarcity
-    least_j, total = _NEVER_LEAST_J, 0.0
+    least_j = _NEVER_LEAST_J
     for i in range(net.n_nodes):
         least_j = np.fmin(least_j, energy_j[i] + _NEVER_LEAST_J * ~alive[i])
-    least_j = max(least_j, _EMPTY_J)
+    net.least_energy_j = least_j = max(least_j, _EMPTY_J)
     for i in range(net.n_nodes):
         scarcity[i] = (alive[i] * least_j / max(energy_j[i], _EMPTY_J)) ** SCARCITY_POWER
-        total += scarcity[i]
-    whole = net.n_alive == net.n_nodes
-    net.soft_min_j = least_j * (total / net.n_nodes) ** (-1 / SCARCITY_POWER) if whole else 0.0
+    net.mean_scarcity = maths.total(scarcity) / max(net.n_alive, 1)
+    take_soft_minimum(net, net.mean_scarcity, net.n_alive == net.n_nodes)
+
+
+@kernel
+def take_soft_minimum(net: ClusterNet, mean_scarcity: float, all_alive: bool) -> None:
+    """The power mean of some nodes' energies, from their mean scarcity. It is 0 once one dies."""
+    ratio = maths.power(mean_scarcity, -1 / SCARCITY_POWER)
+    net.soft_min_j = net.least_energy_j * ratio if all_alive else 0.0
 
 
 @kernel

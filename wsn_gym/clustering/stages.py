@@ -1,8 +1,8 @@
 """The points at which attacks and their telemetry enter the clustering kernels."""
 
 from wsn_gym.clustering.state import ClusterNet
-from wsn_gym.core.jit import stage
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.kernels import stage
+from wsn_gym.jit.rows import Array
 
 
 @stage

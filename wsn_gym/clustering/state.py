@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array, array, scalar, setting
+from wsn_gym.jit.rows import Array, array, scalar, setting
+from wsn_gym.physics.network import Network
 
 CAUSES = ("tx", "rx", "aggregation", "control")
 TX, RX, AGGREGATION, CONTROL = range(len(CAUSES))
@@ -40,6 +40,8 @@ class ClusterNet(Network):
     # Carried between rounds
     direct_j: Array = array(np.float64, "n_nodes")  # a packet straight to the sink
     scarcity: Array = array(np.float64, "n_nodes")  # (least energy / own energy) ** 10
+    least_energy_j: float = scalar()  # of the living
+    mean_scarcity: float = scalar()
     soft_min_j: float = scalar()
     last_head_round: Array = array(np.int32, "n_nodes")
     announced_head: Array = array(np.bool_, "n_nodes")

@@ -12,12 +12,6 @@ from wsn_gym.clustering.observation import features, observe, survey
 from wsn_gym.clustering.reward import own_rewards, team_reward, weigh_scarcity
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
 from wsn_gym.core.driver import build_advance
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.layouts import place_nodes
-from wsn_gym.core.ledger import charge_batteries, harvest
-from wsn_gym.core.mobility import start_walking, walk
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import LAYOUT, stream
 from wsn_gym.core.task import (
     NETWORK_ARRAYS,
     NETWORK_TRACES,
@@ -27,7 +21,13 @@ from wsn_gym.core.task import (
     Task,
     positions_m,
 )
-from wsn_gym.core.topology import index_nodes, index_sizes, list_neighbours
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.layouts import place_nodes
+from wsn_gym.physics.ledger import charge_batteries, harvest
+from wsn_gym.physics.mobility import start_walking, walk
+from wsn_gym.physics.streams import LAYOUT, stream
+from wsn_gym.physics.topology import index_nodes, index_sizes, list_neighbours
 
 
 @kernel

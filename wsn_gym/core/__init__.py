@@ -1,1 +1,1 @@
-"""What every environment shares: state, radio, energy ledger, topology and random streams."""
+"""What an environment is made of: its task, options, actions, features and entry point."""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 
 ANY_PLACE = -1  # as a number of choices: any node, or the sink
 QUARANTINE = "quarantine"

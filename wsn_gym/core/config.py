@@ -6,12 +6,12 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
-from wsn_gym.core.errors import InputError, describe, unknown
-from wsn_gym.core.layouts import LAYOUT_NAMES, PATTERNS, RANDOM_LAYOUTS
-from wsn_gym.core.network import FIXED
-from wsn_gym.core.options import overlay, plain, read_options
-from wsn_gym.core.rows import Array
-from wsn_gym.core.topology import MAX_NODES
+from wsn_gym.inputs.errors import InputError, describe, unknown
+from wsn_gym.inputs.options import overlay, plain, read_options
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.layouts import LAYOUT_NAMES, PATTERNS, RANDOM_LAYOUTS
+from wsn_gym.physics.network import FIXED
+from wsn_gym.physics.topology import MAX_NODES
 
 # The upper limits are far beyond any real network; they keep d⁴ and sums finite.
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]

@@ -5,16 +5,19 @@ from typing import TypeVar
 
 import numpy as np
 
-from wsn_gym.core.jit import compiled, kernel
-from wsn_gym.core.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
-from wsn_gym.core.rows import Array, row_reader
-from wsn_gym.core.streams import fold
+from wsn_gym.jit.kernels import compile_lazily, kernel
+from wsn_gym.jit.rows import Array, row_reader
+from wsn_gym.physics.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
+from wsn_gym.physics.streams import fold
 
 N = TypeVar("N", bound=Network)
 Advance = Callable[[Array, Array, Array, Array], int]
 
 NOT_FINITE = -1
 _EXPONENT = 0x7F800000
+# An environment's kernels never allocate or make a NaN. So their array views cost nothing, and
+# their minima vectorise.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "nnan"}}
 
 
 def build_advance(
@@ -57,7 +60,7 @@ def build_advance(
 
     advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files
     notice = f"wsn-gym: compiling {env_id}. Later runs load it from the cache."
-    return compiled(advance, allocates=False, notice=notice, uses=(play, *state.__mro__[:-1]))
+    return compile_lazily(advance, _OPTIONS, state, notice)
 
 
 @kernel

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array
-from wsn_gym.core.topology import distance2_m2
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
+from wsn_gym.physics.topology import distance2_m2
 
 PLACE_MEANINGS = {
     "alive": "1 while the node lives",

@@ -1,6 +1,6 @@
 """The ledger's totals, as every environment reports them."""
 
-from wsn_gym.core.network import Network
+from wsn_gym.physics.network import Network
 
 
 class EnergyMetrics:

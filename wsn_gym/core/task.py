@@ -8,8 +8,8 @@ import numpy as np
 
 from wsn_gym.core.actions import ActionMode
 from wsn_gym.core.driver import Advance
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
 
 
 class Feature(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wsn_gym.core.errors import unknown
-from wsn_gym.core.rows import Array
+from wsn_gym.inputs.errors import unknown
+from wsn_gym.jit.rows import Array
 
 WINDOW = 10
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.public import label_text, recognise
 from wsn_gym.detectors.reading import data_files, plain, read_file
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.rows import Array
 
 FORMAT_VERSION = 1
 PARTS, _SHARES = ("train", "validation", "test"), (0.7, 0.15, 0.15)

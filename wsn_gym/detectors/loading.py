@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import Any, Protocol
 
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.catalogue import KINDS, WEIGHTS_FOLDER
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.rows import Array
 
 DESCRIPTION = "detector.json"
 _MAX_WINDOW = 1000

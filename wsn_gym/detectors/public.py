@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from wsn_gym.core.errors import InputError
+from wsn_gym.inputs.errors import InputError
 
 _WSN_DS_CLASSES = ("normal", "blackhole", "flooding", "grayhole", "scheduling")
 _KDD_FEATURES = """duration protocol_type service flag src_bytes dst_bytes land wrong_fragment

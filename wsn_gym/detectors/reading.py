@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.files import decode
-from wsn_gym.core.numbers import is_number, read_numbers
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.files import decode
+from wsn_gym.inputs.numbers import is_number, read_numbers
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".parquet"}
 _SEPARATORS, _HEAD_LINES = ";\t,| ", 50

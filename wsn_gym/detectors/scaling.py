@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 
 
 def centre_and_spread(values: Array, scaling: str) -> tuple[Array, Array]:

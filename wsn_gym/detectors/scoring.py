@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.data import Data
 from wsn_gym.detectors.loading import Detector
+from wsn_gym.jit.rows import Array
 
 _CHUNK = 8192
 

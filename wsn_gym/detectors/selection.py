@@ -5,8 +5,8 @@ import functools
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from wsn_gym.core.errors import unknown
-from wsn_gym.core.rows import Array
+from wsn_gym.inputs.errors import unknown
+from wsn_gym.jit.rows import Array
 from wsn_gym.optimisers import OPTIMISERS, Result
 
 _POPULATION, _ITERATIONS, _ROWS, _SIZE_WEIGHT = 20, 50, 4000, 0.01

@@ -12,11 +12,11 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.loading import DESCRIPTION
 from wsn_gym.detectors.models import NETWORKS, build_network
 from wsn_gym.detectors.scaling import Scaler
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
 
 FORMAT_VERSION = 1
 _WEIGHTS, _ESTIMATOR = "weights.safetensors", "estimator.skops"

@@ -10,8 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.catalogue import WINDOW, find_kind
 from wsn_gym.detectors.data import Data
 from wsn_gym.detectors.estimators import ESTIMATORS, build_estimator
@@ -19,6 +17,8 @@ from wsn_gym.detectors.models import NETWORKS, Tokens
 from wsn_gym.detectors.scaling import Scaler
 from wsn_gym.detectors.selection import select_features
 from wsn_gym.detectors.trained import TrainedDetector
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.rows import Array
 
 # size -> rows in a batch, peak learning rate, weight decay
 _SCHEDULES = {"compact": (256, 6e-3, 1e-2), "paper": (64, 1e-3, 1e-4)}

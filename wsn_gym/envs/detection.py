@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Feature, Task
 from wsn_gym.detectors.loading import load_detector
 from wsn_gym.envs.hooks import LARGEST
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
 
 
 class Telemetry:

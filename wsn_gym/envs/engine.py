@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.core.driver import NOT_FINITE
-from wsn_gym.core.errors import InputError, NotRunningError
-from wsn_gym.core.network import DUE, IDLE, RUNNING
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.detection import Detection
 from wsn_gym.envs.hooks import View, call_checked, declare_features
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
 from wsn_gym.envs.threads import Crew
 from wsn_gym.envs.validation import ActionReader, whole_number
+from wsn_gym.inputs.errors import InputError, NotRunningError
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import DUE, IDLE, RUNNING
 
 _NO_ACTIONS = np.empty(0, np.float32)
 

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import positions_m
 from wsn_gym.envs.engine import Engine
+from wsn_gym.jit.rows import Array
 
 if TYPE_CHECKING:
     from wsn_gym.rendering.viewer import Viewer

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Feature, Task
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
 
 LARGEST = float(np.finfo(np.float32).max)
 

@@ -8,12 +8,12 @@ from gymnasium.spaces import Box, MultiDiscrete, Space
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec
 
-from wsn_gym.core.errors import InputError, NotRunningError, unknown
-from wsn_gym.core.network import TERMINATED
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.envs.single import NOT_RUNNING
+from wsn_gym.inputs.errors import InputError, NotRunningError, unknown
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import TERMINATED
 
 SINK, ATTACKER = "sink", "attacker"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import gymnasium
 import pettingzoo
 
-from wsn_gym.core.errors import unknown
+from wsn_gym.inputs.errors import unknown
 
 if TYPE_CHECKING:
     from wsn_gym.core.task import Task

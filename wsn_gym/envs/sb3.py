@@ -10,11 +10,11 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from wsn_gym.core.network import RUNNING, TRUNCATED
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import Front
 from wsn_gym.envs.validation import whole_number
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import RUNNING, TRUNCATED
 
 # With seeds s + i, runs seeded 0 and 1 would share all their networks but one.
 SEED_STRIDE = 2**32

@@ -4,11 +4,11 @@ from typing import Any
 
 import gymnasium
 
-from wsn_gym.core.errors import NotRunningError
-from wsn_gym.core.network import TERMINATED
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
+from wsn_gym.inputs.errors import NotRunningError
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import TERMINATED
 
 NOT_RUNNING = "step() was called before reset() or after the episode ended: call reset()."
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from wsn_gym.core.driver import NOT_FINITE, Advance
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 
 _WAKING_S = 60e-6  # about what it takes to wake a thread and hear back from it
 

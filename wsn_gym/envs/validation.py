@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 
 from wsn_gym.core.actions import ActionMode
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.rows import Array
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
 
 _FLOAT32 = np.dtype(np.float32)
 

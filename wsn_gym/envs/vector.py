@@ -7,12 +7,12 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.network import DUE, TERMINATED, TRUNCATED
-from wsn_gym.core.rows import Array
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.envs.validation import whole_number
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import DUE, TERMINATED, TRUNCATED
 
 
 class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.rows import Array
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
 
 Objective = Callable[[Array], Array]
 """From points shaped (count, dimensions) to their (count,) values."""

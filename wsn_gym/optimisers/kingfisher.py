@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 from wsn_gym.optimisers.common import Objective, Result, Swarm, read_box, start
 
 _BEATING, _TINY = 8, 1e-12

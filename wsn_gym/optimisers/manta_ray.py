@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wsn_gym.core.jit import compiled, kernel
-from wsn_gym.core.rows import Array
-from wsn_gym.core.streams import fold, uniform
+from wsn_gym.jit import maths
+from wsn_gym.jit.kernels import compiled, kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.optimisers.common import Objective, Result, read_box, values_of
+from wsn_gym.physics.streams import fold, uniform
 
 _SOMERSAULT = 2.0
 
@@ -57,7 +58,7 @@ def _move(
     for i in range(len(points)):
         own = fold(fold(key, 2 * t + somersault), i)
         chain, s1, s2 = uniform(own, 0) < 0.5, uniform(own, 1), uniform(own, 2)
-        beta = 2 * math.exp(s1 * (last - t + 1) / last) * math.sin(2 * math.pi * s1)
+        beta = 2 * maths.exp(s1 * (last - t + 1) / last) * maths.sin_turns(s1)
         explores = not chain and t / last <= s2
         for axis in range(len(best)):
             x = points[i, axis]
@@ -67,7 +68,7 @@ def _move(
                 goal = _anywhere(box, fold(own, 3), axis) if explores else best[axis]
                 follow = uniform(fold(own, 4), axis) * ((points[i - 1, axis] if i else goal) - x)
                 if chain:
-                    spread = math.sqrt(-math.log(1.0 - uniform(fold(own, 5), axis)))
+                    spread = math.sqrt(-maths.log(1.0 - uniform(fold(own, 5), axis)))
                     to = x + follow + 2 * uniform(fold(own, 6), axis) * spread * (goal - x)
                 else:
                     to = goal + follow + beta * (goal - x)

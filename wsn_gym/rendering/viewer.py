@@ -11,9 +11,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Task, positions_m
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
 
 _PANEL_IN, _DPI, _MAX_COLUMNS = 3.6, 100, 4
 _ROLES: dict[str, dict[str, Any]] = {

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from wsn_gym.benchmark.statistics import half_width, interval
-from wsn_gym.core.rows import Array
+from wsn_gym.episodes.statistics import half_width, interval
+from wsn_gym.jit.rows import Array
 from wsn_gym.reports.plotting import add_legend, literal, new_axes, style
 from wsn_gym.reports.standings import Standings
 

@@ -9,17 +9,17 @@ from typing import Any
 import pandas as pd
 
 import wsn_gym
-from wsn_gym.benchmark.fingerprint import package_digest
-from wsn_gym.benchmark.jobs import Case
-from wsn_gym.benchmark.records import FILE_NAME, FORMAT_VERSION, Records
-from wsn_gym.benchmark.study import Study
-from wsn_gym.core.errors import InputError
-from wsn_gym.core.rows import Array
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
 from wsn_gym.reports.figures import along_sweep, case_figures
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.plotting import save
 from wsn_gym.reports.standings import Standings
 from wsn_gym.reports.tables import write_csv
+from wsn_gym.study.fingerprint import package_digest
+from wsn_gym.study.jobs import Case
+from wsn_gym.study.records import FILE_NAME, FORMAT_VERSION, Records
+from wsn_gym.study.study import Study
 
 _VIEWS = ("episodes.csv", "traces.csv", "tables.md", "tables.tex", "report.html", "study.json")
 

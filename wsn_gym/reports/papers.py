@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from wsn_gym.benchmark.fingerprint import digest, file_digest, package_digest
-from wsn_gym.core.errors import InputError, unknown
-from wsn_gym.core.rows import Array
 from wsn_gym.detectors.reading import data_files
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.rows import Array
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.tables import Table
+from wsn_gym.study.fingerprint import digest, file_digest, package_digest
 
 _FOLDER = Path(__file__).parent / "experiments"
 _ROWS = "rows"  # the step that simulates data, which --data replaces

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from wsn_gym.benchmark.jobs import Case
-from wsn_gym.benchmark.statistics import MULTI_HOP, anova, compare, summarise
 from wsn_gym.core.task import Column
 from wsn_gym.envs.registry import load_task
+from wsn_gym.episodes.statistics import MULTI_HOP, anova, compare, summarise
 from wsn_gym.reports.tables import Table
+from wsn_gym.study.jobs import Case
 
 _MARKS = {"centralised": "C", MULTI_HOP: "M", "style": "S", "oracle": "O", "learned": "L"}
 _MEANINGS = {

@@ -12,7 +12,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 from tabulate import tabulate
 
-from wsn_gym.benchmark.records import FORMAT_VERSION
+from wsn_gym.study.records import FORMAT_VERSION
 
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},

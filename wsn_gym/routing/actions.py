@@ -3,13 +3,13 @@
 import numpy as np
 
 from wsn_gym.core.actions import ActionMode, clip
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.radio import POWER_DBM
-from wsn_gym.routing.signalling import adopt
+from wsn_gym.routing.protocol.signalling import adopt
+from wsn_gym.routing.protocol.tables import HOP_COST, cheapest_entry, handicap_of, price_entries
+from wsn_gym.routing.radio.transceiver import POWER_DBM
 from wsn_gym.routing.state import NO_RANK, TABLE_SIZE, RoutingNet
-from wsn_gym.routing.tables import HOP_COST, cheapest_entry, handicap_of, price_entries
 
 COSTS, NEXT_HOP = map(RoutingConfig.action_modes.index, ("costs", "next_hop"))
 FULL_HANDICAP_DB = 15.0

@@ -9,15 +9,19 @@ import numpy as np
 from pydantic import Field
 
 from wsn_gym.core.config import MAX_STEPS, Energy, NetworkConfig, NonNegative, Positive, Share
-from wsn_gym.core.errors import InputError
-from wsn_gym.routing.k7 import read_trace
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit import maths
+from wsn_gym.routing.radio.k7 import read_trace
 from wsn_gym.routing.state import N_QUANTILES, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
 Spread = Annotated[float, Field(ge=0, le=20)]
 
 _REFERENCE_NODES, _REFERENCE_FIELD_M, _REFERENCE_HOPS = 100, 250.0, 16
-_QUANTILES = np.array([NormalDist().inv_cdf((k + 0.5) / N_QUANTILES) for k in range(N_QUANTILES)])
+# Rounded, because the last bits come from the C library's logarithm.
+_QUANTILES = np.round(
+    [NormalDist().inv_cdf((k + 0.5) / N_QUANTILES) for k in range(N_QUANTILES)], 12
+)
 
 
 class RoutingConfig(NetworkConfig):
@@ -112,14 +116,16 @@ class RoutingConfig(NetworkConfig):
 
     def _derived(self, given: Mapping[str, Any]) -> dict[str, Any]:
         growth, drawn = self.n_nodes / _REFERENCE_NODES, isinstance(self.layout, str)
-        derived: dict[str, Any] = {"hop_limit": math.ceil(_REFERENCE_HOPS * max(growth, 1) ** 0.5)}
+        derived: dict[str, Any] = {
+            "hop_limit": math.ceil(_REFERENCE_HOPS * math.sqrt(max(growth, 1)))
+        }
         if drawn and "field_m" not in given:
-            derived["field_m"] = _REFERENCE_FIELD_M * growth**0.5
+            derived["field_m"] = _REFERENCE_FIELD_M * math.sqrt(growth)
         side_m = (
             derived.get("field_m", self.field_m) if drawn else np.ptp(self.layout, axis=0).max()
         )
         derived["n_interferers"] = min(
-            round(self.n_interferers * (side_m / _REFERENCE_FIELD_M) ** 2), 1000
+            round(self.n_interferers * np.square(side_m / _REFERENCE_FIELD_M)), 1000
         )
         if drawn:
             derived["sink"] = (side_m / 2, 0.0)
@@ -160,13 +166,13 @@ class RoutingConfig(NetworkConfig):
                 "signalling": SIGNALLING.index(self.signalling),
                 "periodic_traffic": self.traffic == "periodic",
                 "frame_bytes": self.packet_bits // 8,
-                "gain_at_1m": _ratio(-self.loss_at_1m_db),
-                "spread_gains": _ratio(np.outer(spreads_db, _QUANTILES)),
-                "floor_mw": _ratio(self.noise_dbm),
-                "faintest_gain": _ratio(faintest_dbm),
-                "reach_m2": _ratio(2 * reach_db / self.path_loss_exponent),
-                "carrier_sense_mw": _ratio(self.carrier_sense_dbm),
-                "interferer_mw": _ratio(self.interferer_dbm),
+                "gain_at_1m": maths.from_db(-self.loss_at_1m_db),
+                "spread_gains": maths.from_db(np.outer(spreads_db, _QUANTILES)),
+                "floor_mw": maths.from_db(self.noise_dbm),
+                "faintest_gain": maths.from_db(faintest_dbm),
+                "reach_m2": maths.from_db(2 * reach_db / self.path_loss_exponent),
+                "carrier_sense_mw": maths.from_db(self.carrier_sense_dbm),
+                "interferer_mw": maths.from_db(self.interferer_dbm),
                 "trickle_max_s": self.trickle_min_s * 2**self.trickle_doublings,
             }
         )
@@ -183,9 +189,5 @@ class RoutingConfig(NetworkConfig):
             "n_reports": len(trace.link),
             "report_time_s": trace.time_s,
             "report_link": np.column_stack([place[source], place[target]]),
-            "report_value": np.column_stack([_ratio(trace.rssi_dbm), trace.pdr]),
+            "report_value": np.column_stack([maths.from_db(trace.rssi_dbm), trace.pdr]),
         }
-
-
-def _ratio(decibels: Any) -> Any:
-    return 10 ** (decibels / 10)

@@ -4,8 +4,9 @@ import numpy as np
 
 from wsn_gym.core.metrics import EnergyMetrics
 from wsn_gym.core.task import Column
-from wsn_gym.routing.queues import BINS_PER_DOUBLING, EXACT_BINS, ORIGIN
-from wsn_gym.routing.radio import SLOT_S
+from wsn_gym.jit import maths
+from wsn_gym.routing.protocol.queues import BINS_PER_DOUBLING, EXACT_BINS, ORIGIN
+from wsn_gym.routing.radio.transceiver import SLOT_S
 from wsn_gym.routing.state import CAUSES, DATA, DROPS, RoutingNet
 
 ENERGY = EnergyMetrics(CAUSES)
@@ -19,6 +20,7 @@ MEANINGS = {
     "queued": "readings still on their way",
     **{f"dropped_{reason}": f"readings lost: {reason.replace('_', ' ')}" for reason in DROPS},
     "pdr": "`delivered` over `generated`",
+    "pdr_living": "`delivered` over the readings that living nodes made",
     "latency_s": "mean time from reading to sink",
     "latency_p95_s": "its 95th percentile",
     "hops": "mean hops of a delivered reading",
@@ -74,9 +76,13 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         found["first_death"] = int(net.death_step[dead].min())
     if generated:
         found["pdr"] = delivered / generated
+    if made := generated - int(net.never_made):
+        found["pdr_living"] = delivered / made
     if delivered:
         late = int(np.searchsorted(net.latency_counts.cumsum(), 0.95 * delivered))
-        slots = min(late, EXACT_BINS) * 2 ** (max(late - EXACT_BINS, 0) / BINS_PER_DOUBLING)
+        slots = min(late, EXACT_BINS) * float(
+            maths.power(2, max(late - EXACT_BINS, 0) / BINS_PER_DOUBLING)
+        )
         found["latency_s"] = SLOT_S * int(net.latency_slots) / delivered
         found["latency_p95_s"] = SLOT_S * slots
         found["hops"] = int(net.hops_made) / delivered

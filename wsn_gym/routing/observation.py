@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.core.features import PLACE_MEANINGS, place_units, scale_into
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import Feature
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.radio import POWER_DBM, SLOT_S
+from wsn_gym.routing.protocol.tables import note_signal_db
+from wsn_gym.routing.radio.transceiver import POWER_DBM, SLOT_S
 from wsn_gym.routing.state import NO_RANK, NONE, TABLE_SIZE, RoutingNet
-from wsn_gym.routing.tables import note_signal_db
 
 _OWN = {
     **PLACE_MEANINGS,

@@ -1,10 +1,10 @@
 """Rewards. Each counts losses, not deliveries, whose number follows the traffic's luck."""
 
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.queues import HALF_LATE_S
-from wsn_gym.routing.radio import SLOT_S
+from wsn_gym.routing.protocol.queues import HALF_LATE_S
+from wsn_gym.routing.radio.transceiver import SLOT_S
 from wsn_gym.routing.state import RoutingNet
 
 LATENCY, ENERGY = map(RoutingConfig.rewards.index, ("latency", "energy"))

@@ -1,7 +1,7 @@
 """The points at which attacks and their telemetry enter the routing kernels."""
 
-from wsn_gym.core.jit import stage
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.kernels import stage
+from wsn_gym.jit.rows import Array
 from wsn_gym.routing.state import RoutingNet
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wsn_gym.core.network import Network
-from wsn_gym.core.rows import Array, array, scalar, setting
-from wsn_gym.routing.radio import SLOTS_PER_STEP
+from wsn_gym.jit.rows import Array, array, scalar, setting
+from wsn_gym.physics.network import Network
+from wsn_gym.routing.radio.transceiver import SLOTS_PER_STEP
 
 CAUSES = ("tx", "rx", "control", "listening")
 TX, RX, CONTROL, LISTENING = range(len(CAUSES))
@@ -174,6 +174,7 @@ class RoutingNet(Network):
 
     # Totals, over the packets of `counted` nodes
     generated: int = scalar(np.int64)
+    never_made: int = scalar(np.int64)  # those of `generated` that were due from dead nodes
     delivered: int = scalar(np.int64)
     lost_now: int = scalar(np.int64)
     latency_slots: int = scalar(np.int64)

@@ -6,10 +6,6 @@ import numpy as np
 
 from wsn_gym.core.driver import build_advance
 from wsn_gym.core.features import note_places
-from wsn_gym.core.jit import kernel
-from wsn_gym.core.ledger import charge_batteries, harvest, settle
-from wsn_gym.core.mobility import start_walking, walk
-from wsn_gym.core.rows import Array
 from wsn_gym.core.task import (
     NETWORK_ARRAYS,
     NETWORK_TRACES,
@@ -19,21 +15,25 @@ from wsn_gym.core.task import (
     Task,
     positions_m,
 )
-from wsn_gym.core.topology import index_nodes, index_sizes
+from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.ledger import charge_batteries, harvest, settle
+from wsn_gym.physics.mobility import start_walking, walk
+from wsn_gym.physics.topology import index_nodes, index_sizes
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import MODES, choose_parents, clear_plan, decode
-from wsn_gym.routing.channel import forget_audiences, replay_trace, start_trace, update_noise
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.deployment import deploy
-from wsn_gym.routing.dynamics import open_step, play_second
 from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
-from wsn_gym.routing.queues import lose_remaining_readings, release_stranded, start_traffic
-from wsn_gym.routing.radio import SLOT_S
+from wsn_gym.routing.protocol.queues import lose_remaining_readings, release_stranded, start_traffic
+from wsn_gym.routing.protocol.signalling import start_signalling, tend_on_demand
+from wsn_gym.routing.protocol.tables import age_tables, clear_table
+from wsn_gym.routing.radio.channel import forget_audiences, replay_trace, start_trace, update_noise
+from wsn_gym.routing.radio.deployment import deploy
+from wsn_gym.routing.radio.medium_access import open_step, play_second
+from wsn_gym.routing.radio.transceiver import SLOT_S
 from wsn_gym.routing.reward import own_rewards, team_reward
-from wsn_gym.routing.signalling import start_signalling, tend_on_demand
 from wsn_gym.routing.state import CAUSES, DROPS, NO_RANK, NONE, ON_DEMAND, RoutingNet
-from wsn_gym.routing.tables import age_tables, clear_table
 
 _N_NEIGHBOURS = 5  # listed only under attack, where each node watches them
 
@@ -56,6 +56,7 @@ def begin(net: RoutingNet) -> None:
 @kernel
 def _clear_totals(net: RoutingNet) -> None:
     net.slot = net.generated = net.delivered = net.latency_slots = net.hops_made = net.rerouted = 0
+    net.never_made = 0
     net.dropped[:] = net.frames_sent[:] = net.latency_counts[:] = 0
     net.queue_start[:] = net.queue_length[:] = net.failures[:] = net.deferrals[:] = 0
     net.awake[:] = net.handed_over[:] = False

@@ -1,7 +1,6 @@
 """Q-learning clustering, and the whole of DBN-RL-MRFO."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -158,7 +157,7 @@ class DbnRlMrfo(QClustering):
         )
 
 
-@partial(compiled, uses=[distance2_m2])  # so that the cache also follows that package
+@compiled
 def _nearest_onward(x_m: Array, y_m: Array, sink_m: Array) -> tuple[Array, Array]:
     """Each head's nearest among those nearer the sink, and how far; infinite past the last."""
     shape = len(x_m), min(_N_CANDIDATES, len(x_m))

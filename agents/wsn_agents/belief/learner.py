@@ -12,8 +12,8 @@ from wsn_agents.belief.hops import Hops
 from wsn_agents.belief.network import BeliefNetwork
 from wsn_agents.recipe import Recipe
 from wsn_agents.training import Advance, Stage
-from wsn_gym.benchmark.registry import Entrant
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
+from wsn_gym.policies.registry import Entrant
 
 _BATCH, _MOST_SENDERS = 256, 30
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from wsn_gym.core.rows import Array
+from wsn_gym.jit.rows import Array
 
 N_INPUTS, UNITS_PER_INPUT, HIDDEN, TOP = 4, 28, 128, 64
 

@@ -1,8 +1,8 @@
 """DEEC."""
 
-import numpy as np
+from collections.abc import Mapping
 
-from wsn_baselines.clustering.leach import TunedLeach, epoch_of, rotate
+from wsn_baselines.clustering.leach import TunedLeach
 from wsn_gym.compiling import Array
 
 
@@ -16,13 +16,9 @@ class Deec(TunedLeach):
 
     batched = True
 
-    def act(self, obs: Array) -> Array:
-        columns = self.columns(obs)
+    def shares(self, columns: Mapping[str, Array]) -> Array:
         battery_j, energy_j = columns["initial_energy_j"], columns["energy_j"]
         n_alive = columns["alive"].sum(axis=1, keepdims=True)
         totals_j2 = battery_j.sum(axis=1, keepdims=True) * energy_j.sum(axis=1, keepdims=True)
-        share = (
-            battery_j * energy_j * (self.p * self.config.n_nodes * n_alive / (totals_j2 + 1e-300))
-        )
-        epoch = epoch_of(np.maximum(share, 1e-9))
-        return rotate(columns.shared("round"), columns["rounds_since_head"], epoch)
+        scale = self.p * self.config.n_nodes * n_alive / (totals_j2 + 1e-300)
+        return battery_j * energy_j * scale

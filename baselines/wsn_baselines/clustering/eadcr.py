@@ -33,7 +33,7 @@ class Eadcr(KMeans):
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         labels, at_x_m, at_y_m = fuzzy_c_means(nodes.x_m, nodes.y_m, nodes.how_many(self.p))
         merit = nodes.energy_j / nodes.initial_energy_j
-        centre_m = np.hypot(nodes.x_m - at_x_m[labels], nodes.y_m - at_y_m[labels])
+        centre_m = np.sqrt((nodes.x_m - at_x_m[labels]) ** 2 + (nodes.y_m - at_y_m[labels]) ** 2)
         for distance_m in centre_m, nodes.sink_m:
             largest_m = distance_m[best_of_each(labels, distance_m)]
             merit -= self.distance_weight * distance_m / (largest_m + 1e-9)

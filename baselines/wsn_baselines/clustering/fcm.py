@@ -5,7 +5,7 @@ import numpy as np
 from wsn_baselines.clustering.geometry import nearest_of, remembered
 from wsn_baselines.clustering.kmeans import KMeans, kmeans
 from wsn_baselines.clustering.protocol import Nodes
-from wsn_gym.compiling import Array, compiled, kernel
+from wsn_gym.compiling import Array, compiled, kernel, total
 
 _ITERATIONS = 30
 
@@ -32,15 +32,14 @@ def fuzzy_c_means(x_m: Array, y_m: Array, count: int) -> tuple[Array, Array, Arr
 @kernel
 def memberships(x_m: float, y_m: float, at_x_m: Array, at_y_m: Array, out: Array) -> None:
     """One node's share in each centre: its inverse squared distances, summing to 1."""
-    total = 0.0
     for k in range(len(out)):
         out[k] = 1.0 / ((x_m - at_x_m[k]) ** 2 + (y_m - at_y_m[k]) ** 2 + 1e-30)
-        total += out[k]
+    scale = 1.0 / total(out)
     for k in range(len(out)):
-        out[k] *= 1.0 / total
+        out[k] *= scale
 
 
-@compiled
+@compiled(error_model="numpy")  # a check for zero would stop the divisions from vectorising
 def _settle(x_m: Array, y_m: Array, at_x_m: Array, at_y_m: Array) -> tuple[Array, Array]:
     share = np.empty(len(at_x_m))
     for _ in range(_ITERATIONS):

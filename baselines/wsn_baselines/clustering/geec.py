@@ -7,7 +7,7 @@ import numpy as np
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, Metres, Nodes
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, uniform
+from wsn_gym.compiling import Array, compiled, power, uniform
 
 
 class Geec(HeadElection):
@@ -26,7 +26,7 @@ class Geec(HeadElection):
         return {"radius_m": self.radius_search()}
 
     def elect(self, nodes: Nodes) -> Array:
-        return _elect(nodes.x_m, nodes.y_m, nodes.energy_j, self.radius_m**2, nodes.key)
+        return _elect(nodes.x_m, nodes.y_m, nodes.energy_j, np.square(self.radius_m), nodes.key)
 
 
 @compiled
@@ -38,8 +38,8 @@ def _elect(x_m: Array, y_m: Array, energy_j: Array, range_m2: float, key: np.uin
             near = distance2_m2(x_m, y_m, i, j) <= range_m2
             players += near
             total_j += near * energy_j[j]
-        power = energy_j[i] * players / total_j
-        if players == 1 or uniform(key, i) < 1 - 0.5 ** (power / (players - 1)):
+        richness = energy_j[i] * players / total_j
+        if players == 1 or uniform(key, i) < 1 - power(0.5, richness / (players - 1)):
             volunteers.append(i)
     head = np.zeros(n, np.bool_)
     for i in volunteers:

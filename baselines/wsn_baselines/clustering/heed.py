@@ -7,7 +7,7 @@ import numpy as np
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, HeadShare, Metres, Nodes
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, fold, kernel, shuffle_into, uniform
+from wsn_gym.compiling import Array, compiled, fold, kernel, shuffle_into, total, uniform
 
 
 class Heed(HeadElection):
@@ -27,7 +27,7 @@ class Heed(HeadElection):
 
     def elect(self, nodes: Nodes) -> Array:
         chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
-        return _elect(nodes.x_m, nodes.y_m, chance, self.radius_m**2, nodes.key)
+        return _elect(nodes.x_m, nodes.y_m, chance, np.square(self.radius_m), nodes.key)
 
 
 @compiled
@@ -60,12 +60,12 @@ def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint6
 def _announce_tentative(
     x_m: Array, y_m: Array, head: int, range_m2: float, cheapest: Array, least_cost: Array
 ) -> None:
-    total_m2, count = 0.0, 0
+    heard_m2, count = np.empty(len(x_m)), 0
     for i in range(len(x_m)):
         d2_m2 = distance2_m2(x_m, y_m, i, head)
-        total_m2 += d2_m2 * (d2_m2 <= range_m2)
+        heard_m2[i] = d2_m2 * (d2_m2 <= range_m2)
         count += d2_m2 <= range_m2
-    cost = total_m2 / max(count - 1, 1)
+    cost = total(heard_m2) / max(count - 1, 1)
     at_x_m, at_y_m = x_m[head], y_m[head]
     for i in range(len(x_m)):
         hears = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2

@@ -1,40 +1,54 @@
 """LEACH."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from wsn_baselines.clustering.protocol import SHARES, ClusterProtocol, HeadShare
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array
+from wsn_gym.compiling import Array, compiled
+
+_GOLDEN = 0.6180339887498949
 
 
-def epoch_of(share: Any) -> Any:
-    """The whole number of rounds nearest to 1 / share, and at least 1."""
-    return np.maximum(1 / share + 0.500001, 1).astype(np.int64)
+@compiled(error_model="numpy")
+def rotate(played: Array, rounds_since_head: Array, share: Array) -> Array:
+    """The action under which each node leads exactly once in each of its epochs.
 
-
-def rotate(played: Array, rounds_since_head: Array, epoch: Any) -> Array:
-    """The action under which each node leads exactly once in each of its epochs."""
-    into_epoch = played % epoch
-    doubled_chance = (2 / (epoch - into_epoch)).astype(np.float32)
-    return np.asarray(doubled_chance * (rounds_since_head >= into_epoch) - np.float32(1))
+    A node's epoch k starts in round floor(k / share + phase). Where 1 / share is whole, these
+    are LEACH's epochs. Otherwise their lengths alternate around it, so that the share is kept.
+    Each node has its own phase, so that not all have a short epoch at the same time.
+    """
+    actions = np.empty(rounds_since_head.shape, np.float32)
+    for e in range(len(actions)):
+        for i in range(actions.shape[1]):
+            phase = 0.01 + 0.98 * (i * _GOLDEN - np.floor(i * _GOLDEN))
+            own = min(max(share[e, i], 1e-9), 1.0)
+            k, length = np.floor((played[e, 0] + 1 - phase) * own), 1 / own
+            start, end = np.floor(k * length + phase), np.floor((k + 1) * length + phase)
+            eligible = rounds_since_head[e, i] >= played[e, 0] - start
+            actions[e, i] = np.float32(2 / max(end - played[e, 0], 1.0)) * eligible - np.float32(1)
+    return actions
 
 
 class Leach(ClusterProtocol):
     """Heads rotate at random, each node leading once in 1/p rounds (Heinzelman et al. 2000).
 
-    The threshold is 1 / (rounds left in the epoch). That is the paper's where 1/p is whole, and
-    stays a probability where it is not. With no head, all send direct.
+    The threshold is 1 / (rounds left in the epoch), which is the paper's where 1/p is whole.
+    Where it is not, epochs of the two nearest lengths alternate, so the mean share of heads is
+    still p. With no head, all send direct.
     """
 
     batched = True
     p: HeadShare = 0.05
 
+    def shares(self, columns: Mapping[str, Array]) -> Array:
+        """(n_envs, N): the share of rounds in which each node leads."""
+        return np.full(columns["alive"].shape, self.p)
+
     def act(self, obs: Array) -> Array:
         columns = self.columns(obs)
-        return rotate(columns.shared("round"), columns["rounds_since_head"], epoch_of(self.p))
+        return rotate(columns.shared("round"), columns["rounds_since_head"], self.shares(columns))
 
 
 class TunedLeach(Leach):

@@ -1,6 +1,5 @@
 """LEACH-C."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, fold, kernel, uniform
+from wsn_gym.compiling import Array, compiled, exp, fold, kernel, log, total, uniform
 
 _FIRST_TEMPERATURE_M2, _COOLING_STEPS = 1000.0, 20.0
 
@@ -46,19 +45,21 @@ def _anneal(x_m: Array, y_m: Array, pool: Array, count: int, steps: int, key: np
     two, two_m2 = np.zeros((2, n), np.int64), np.empty((2, n))
     for i in range(n):
         _find_two(x_m, y_m, i, pool[:count], two, two_m2)
-    cost_m2 = best_m2 = two_m2[0].sum()
-    best = pool[:count].copy()
+    cost_m2 = best_m2 = total(two_m2[0])
+    best, each_m2 = pool[:count].copy(), np.empty(n)
     for step in range(steps if count < len(pool) else 0):
         draws = fold(key, step + 1)
         out = int(uniform(draws, 0) * count)
         into = count + int(uniform(draws, 1) * (len(pool) - count))
-        old, new, trial_m2 = pool[out], pool[into], 0.0
+        old, new = pool[out], pool[into]
+        at_x_m, at_y_m = x_m[new], y_m[new]
         for i in range(n):
             nearest_m2, second_m2 = two_m2[0, i], two_m2[1, i]
             kept_m2 = second_m2 if two[0, i] == old else nearest_m2
-            trial_m2 += min(kept_m2, distance2_m2(x_m, y_m, i, new))
-        temperature_m2 = _FIRST_TEMPERATURE_M2 * math.exp(-step / _COOLING_STEPS)
-        if trial_m2 - cost_m2 < -temperature_m2 * math.log(1.0 - uniform(draws, 2)):
+            each_m2[i] = min(kept_m2, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
+        trial_m2 = total(each_m2)
+        temperature_m2 = _FIRST_TEMPERATURE_M2 * exp(-step / _COOLING_STEPS)
+        if trial_m2 - cost_m2 < -temperature_m2 * log(1.0 - uniform(draws, 2)):
             pool[out], pool[into], cost_m2 = new, old, trial_m2
             for i in range(n):
                 lost = two[0, i] == old or two[1, i] == old

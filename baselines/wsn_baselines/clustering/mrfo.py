@@ -10,7 +10,7 @@ from wsn_baselines.clustering.geometry import claim_nearer, distance2_m2, rememb
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled
+from wsn_gym.compiling import Array, compiled, total
 from wsn_gym.optimisers import mrfo
 
 
@@ -74,10 +74,11 @@ class HeadSearch:
 @remembered
 @compiled
 def _pairwise_m(x_m: Array, y_m: Array) -> float:
-    total_m = 0.0
+    total_m, apart_m = 0.0, np.empty(len(x_m))
     for j in range(len(x_m)):
         for i in range(j):
-            total_m += np.sqrt(distance2_m2(x_m, y_m, i, j))
+            apart_m[i] = np.sqrt(distance2_m2(x_m, y_m, i, j))
+        total_m += total(apart_m[:j])
     return total_m
 
 
@@ -104,7 +105,8 @@ def _fitness(head_sets: Array, nodes: Array, weights: Array) -> Array:
             distance_m += sink_m[head]
             pairs -= charge[head] ** 2  # a head is not its own member
         for i in range(n):
-            distance_m += np.sqrt(best_m2[i])
+            best_m2[i] = np.sqrt(best_m2[i])
+        distance_m += total(best_m2)
         for i in range(n):
             sizes[joined[i]] += 1
             pairs += charge[i] * charge[heads[joined[i]]]

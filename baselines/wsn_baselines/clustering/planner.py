@@ -7,7 +7,7 @@ from pydantic import Field
 
 from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder
-from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j
+from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j, power, total
 
 
 class Planner(TreeBuilder):
@@ -25,7 +25,7 @@ class Planner(TreeBuilder):
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         radio = self.config.radio
         energy_j = np.maximum(nodes.energy_j, 1e-15)
-        price = np.maximum((energy_j.min() / energy_j) ** self.power, 1e-9)
+        price = np.maximum(power(energy_j.min() / energy_j, self.power), 1e-9)
         direct_j = radio.tx_j(nodes.sink_m)
         member_j = radio.rx_j + radio.aggregate_j + self.config.fusion_ratio * direct_j
         return _locate(nodes.x_m, nodes.y_m, price, price * direct_j, price * member_j, radio)
@@ -69,8 +69,9 @@ def _saving(
     fee: float,
     radio: Radio,
 ) -> float:
-    saved = paying[j] - lead
+    saved, at_x_m, at_y_m = np.empty(len(x_m)), x_m[j], y_m[j]
     for i in range(len(x_m)):
-        offer = price[i] * packet_tx_j(radio, distance2_m2(x_m, y_m, i, j)) + fee
-        saved += max(paying[i] - offer, 0.0) * (i != j)
-    return float(saved)
+        d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2
+        saved[i] = max(paying[i] - (price[i] * packet_tx_j(radio, d2_m2) + fee), 0.0)
+    saved[j] = paying[j] - lead
+    return total(saved)

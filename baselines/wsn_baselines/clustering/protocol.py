@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from wsn_gym import Policy, Search
-from wsn_gym.compiling import Array
+from wsn_gym.compiling import Array, geometric_steps
 
 HeadShare = Annotated[float, Field(ge=1e-6, le=1)]
 Metres = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
 
-# LEACH's epochs are whole numbers of rounds, so shares are searched as their reciprocals.
+# Shares at which all of LEACH's epochs have the same length.
 SHARES = tuple(
     1 / n for n in (200, 140, 100, 70, 50, 40, 33, 25, 20, 16, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
 )
@@ -32,7 +32,7 @@ class ClusterProtocol(Policy):
     def radius_search(self) -> Search:
         """From 1% of the field's side to twice it."""
         side_m, heads = self.config.field_m, self.config.typical_head_share * self.config.n_nodes
-        radii_m = [float(f"{r:.3g}") for r in side_m * np.geomspace(0.01, 2, 22)]
+        radii_m = [float(f"{r:.3g}") for r in side_m * geometric_steps(0.01, 2, 22)]
         return Search(radii_m, 0.8 * side_m / np.sqrt(heads))
 
 

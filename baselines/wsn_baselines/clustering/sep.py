@@ -1,6 +1,8 @@
 """SEP."""
 
-from wsn_baselines.clustering.leach import TunedLeach, epoch_of, rotate
+from collections.abc import Mapping
+
+from wsn_baselines.clustering.leach import TunedLeach
 from wsn_gym.compiling import Array
 
 
@@ -13,8 +15,6 @@ class Sep(TunedLeach):
 
     batched = True
 
-    def act(self, obs: Array) -> Array:
-        columns = self.columns(obs)
+    def shares(self, columns: Mapping[str, Array]) -> Array:
         battery_j = columns["initial_energy_j"]
-        epoch = epoch_of(self.p * battery_j / battery_j.mean(axis=1, keepdims=True))
-        return rotate(columns.shared("round"), columns["rounds_since_head"], epoch)
+        return self.p * battery_j / battery_j.mean(axis=1, keepdims=True)

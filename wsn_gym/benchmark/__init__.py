@@ -1,1 +1,0 @@
-"""Policies, evaluation, the lifetime bound, and the reports made from them."""

@@ -1,0 +1,1 @@
+"""Playing episodes, and judging them by bounds and statistics."""

@@ -1,0 +1,1 @@
+"""Reading what users give us: files, options and their text forms."""

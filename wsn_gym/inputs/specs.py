@@ -1,0 +1,94 @@
+"""The text forms of policies and options: `[LABEL=]SPEC[,key=value...]` and `key=value`."""
+
+import ast
+import hashlib
+import importlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from wsn_gym.inputs.errors import InputError, unknown
+
+NEXT_PARAMETER = re.compile(
+    r""",\s*(?=[A-Za-z_]\w*\s*=)(?=(?:[^'"]|'[^']*'|"[^"]*")*$)"""
+)  # outside quotes
+_REFERENCE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+_BARE_LIST = re.compile(r"\[([^][]+)\]|([\w-]+(?:,[\w-]+)+)")
+_WORDS = {"true": True, "false": False}
+
+
+def split_policy(text: str) -> tuple[str | None, str, dict[str, Any]]:
+    """The label, if there is one, the spec and the parameters."""
+    head, *params = NEXT_PARAMETER.split(text)
+    label, _, spec = ("", "", head) if os.path.exists(head) else head.rpartition("=")
+    return label or None, spec.strip(), parse_assignments(params)
+
+
+def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
+    """`key=value` texts as a dict."""
+    parsed = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"Expected key=value, not {text!r}.")
+        parsed[key.strip()] = parse_value(value.strip())
+    return parsed
+
+
+def parse_value(text: str) -> Any:
+    """A Python literal, the object that `file.py:name` names, or else the text itself."""
+    if is_reference(text):
+        return load_reference(text)
+    try:
+        return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        if listed := _BARE_LIST.fullmatch(text):  # [blackhole,rank]: a shell eats the quotes
+            return [parse_value(item.strip()) for item in (listed[1] or listed[2]).split(",")]
+        return text
+
+
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text))
+
+
+def load_reference(text: str) -> Any:
+    """The object behind `file.py:name` or `module:name`."""
+    where, _, name = text.rpartition(":")
+    module = _load_file(Path(where)) if where.endswith(".py") else _load_module(where)
+    if not hasattr(module, name):
+        raise unknown(f"name in {where},", name, [n for n in vars(module) if n[0] != "_"])
+    return getattr(module, name)
+
+
+def _load_module(name: str) -> ModuleType:
+    if os.getcwd() not in sys.path:  # as `python -m` would
+        sys.path.append(os.getcwd())
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise InputError(f"Cannot import {name}: {error}.") from None
+
+
+def _load_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    path = path.resolve()
+    name = f"{path.stem}_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec
+        if str(path.parent) not in sys.path:  # the file may import its neighbours
+            sys.path.append(str(path.parent))
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            # Not through the loader, whose bytecode cache misses an edit within the same second.
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

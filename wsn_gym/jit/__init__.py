@@ -1,0 +1,1 @@
+"""The compile machinery: kernels, state rows, portable arithmetic and the cache."""

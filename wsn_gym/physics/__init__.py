@@ -1,0 +1,1 @@
+"""The physics that all environments share: positions, energy, neighbours and random draws."""

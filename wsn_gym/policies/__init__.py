@@ -1,0 +1,1 @@
+"""Writing, tuning and finding policies."""

@@ -1,0 +1,148 @@
+"""Finding a policy from a name, a path, a class or an object."""
+
+import copy
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.single import NetworkEnv
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.inputs.specs import is_reference, load_reference, split_policy
+from wsn_gym.policies.policy import Policy, engine_of
+
+_STYLE = "-style"
+
+
+@functools.cache
+def _registered(group: str = "wsn_gym.policies") -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=group)}
+
+
+def policy_classes(env_id: str | None = None) -> dict[str, type[Policy]]:
+    """Every registered policy, or those that run on one environment."""
+    classes = {name: point.load() for name, point in _registered().items()}
+    return {name: cls for name, cls in classes.items() if env_id is None or cls.runs_on(env_id)}
+
+
+def shown_name(name: str, cls: type[Policy]) -> str:
+    """An approximation of a paper's protocol never goes by the bare name."""
+    return name.removesuffix(_STYLE) + _STYLE if "style" in cls.tags else name
+
+
+def make_policy(name: Any, env: Any, seed: int | None = None, **params: Any) -> Any:
+    """A policy for `env`, by name, folder, SB3 zip, `file.py:Class`, `module:Class` or class."""
+    return Entrant.of(name, params=params).build(engine_of(env), seed)
+
+
+def policy_needs(name: Any, env_id: str) -> dict[str, Any]:
+    """The options that a policy needs: `gym.make(env_id, **policy_needs("aodv", env_id))`."""
+    return Entrant.of(name).needs(load_task(env_id).id)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A labelled policy that can be built afresh for any episode."""
+
+    label: str
+    source: Any  # a subclass of Policy, or an object with `predict`
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, spec: Any, label: str | None = None, params: Mapping[str, Any] | None = None
+    ) -> "Entrant":
+        if isinstance(spec, cls):
+            return spec if label is None else cls(label, spec.source, spec.params)
+        params = dict(params or {})
+        if isinstance(spec, str | os.PathLike):
+            written = os.fspath(spec)
+            own_label, text, own_params = split_policy(written)
+            spec, name, stored = _find(text)
+            label = label or own_label or name + written.partition(text)[2]
+            params = stored | own_params | params
+        is_class = isinstance(spec, type)
+        if not (issubclass(spec, Policy) if is_class else hasattr(spec, "predict")):
+            raise InputError(
+                f"{spec!r:.60} is neither a wsn_gym.Policy class nor an object with predict()."
+            )
+        if params and not is_class:
+            raise InputError(f"{label} is already made, so it takes no parameters.")
+        return cls(label or (spec if is_class else type(spec)).__name__, spec, params)
+
+    @property
+    def batched(self) -> bool:
+        cls = self.source if isinstance(self.source, type) else type(self.source)
+        return issubclass(cls, Policy) and cls.batched
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(getattr(self.source, "tags", ()))
+
+    def fits(self, env_id: str) -> bool:
+        return not hasattr(self.source, "runs_on") or self.source.runs_on(env_id)
+
+    def needs(self, env_id: str) -> dict[str, Any]:
+        if isinstance(self.source, type):
+            cls: Any = self.source
+            cls.check_runs_on(env_id)
+            return dict(cls.needs(env_id, self.params))
+        if isinstance(self.source, Policy):
+            return self.source.config.interface() | self.source.needs(env_id, self.source.params)
+        space = getattr(self.source, "observation_space", None)
+        return dict(getattr(self.source, "requires", getattr(space, "requires", {})))
+
+    def configure(self, env_id: str, config: Any) -> Any:
+        """`config` with the options that this policy needs."""
+        return config.meeting(self.needs(env_id))
+
+    def build(self, engine: Engine, seeds: Sequence[int] | int | None) -> Any:
+        """A policy with no memory of other episodes, for the networks of these seeds."""
+        if isinstance(self.source, type):
+            first = seeds[0] if isinstance(seeds, Sequence) else seeds
+            policy = self.source(NetworkEnv(engine.task.id, engine.config), first, **self.params)
+        elif isinstance(self.source, Policy):
+            if self.source.config.identity() != engine.config.identity():
+                raise InputError(
+                    f"{self.label} was made for an environment with other options. "
+                    "Pass its name or class, and it is made for these."
+                )
+            policy = copy.deepcopy(self.source)
+        else:
+            space = getattr(self.source, "observation_space", None)
+            names = engine.observation_space.feature_names
+            if getattr(space, "feature_names", names) != names:
+                raise InputError(
+                    f"{self.label} was trained on other features than these options give. "
+                    "Saved with wsn_agents.save, it finds its own by name."
+                )
+            return self.source
+        if "oracle" in policy.tags:
+            policy.attach(engine)
+        if seeds is not None and (policy.batched or not isinstance(self.source, type)):
+            policy.reseed(seeds)
+        return policy
+
+
+def _find(text: str) -> tuple[Any, str, dict[str, Any]]:
+    """The class or object that a spec names, the name to show, and parameters that it implies."""
+    for name in (text, text.removesuffix(_STYLE)):
+        if name in _registered():
+            found = _registered()[name].load()
+            return found, shown_name(name, found), {}
+    if is_reference(text):
+        return load_reference(text), text.rpartition(":")[2], {}
+    path = Path(text)
+    if text and path.exists():
+        stored = _registered("wsn_gym.stored_policies")["folder" if path.is_dir() else "zip"]
+        return stored.load(), path.resolve().name.removesuffix(".zip"), {"path": text}
+    if path.suffix == ".py":
+        raise InputError(f"Name the class too: {text}:ClassName.")
+    if path.suffix or os.sep in text:
+        raise InputError(f"There is no policy file or folder {text}.")
+    raise unknown("policy", text, _registered())

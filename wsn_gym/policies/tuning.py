@@ -1,0 +1,90 @@
+"""Trying a policy's parameters on training seeds."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.single import NetworkEnv
+from wsn_gym.episodes.play import batches, play
+
+_REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fewer seeds
+_PATIENCE = 2
+_merits: dict[Any, tuple[float, ...]] = {}
+_searching = ContextVar("searching", default=True)
+
+TUNED: Any = None
+"""The default of a parameter that is searched for, unless it is given."""
+
+
+class Search(NamedTuple):
+    """Ordered values to climb, from the one nearest `start`."""
+
+    values: Sequence[Any]
+    start: float
+    n_seeds: int = 8
+
+    @property
+    def first(self) -> int:
+        return min(range(len(self.values)), key=lambda k: abs(self.values[k] - self.start))
+
+
+@contextmanager
+def untuned() -> Iterator[None]:
+    """All trials tie, so each parameter stays where its search would start."""
+    token = _searching.set(False)
+    try:
+        yield
+    finally:
+        _searching.reset(token)
+
+
+def trial(
+    cls: Any, env_id: str, config: Any, params: Mapping[str, Any], n_seeds: int
+) -> tuple[float, ...]:
+    """The mean of each tuning goal, as far as the first that tells policies apart."""
+    if not _searching.get():
+        return ()
+    task = load_task(env_id)
+    quickest = {**task.tuning_goals[0][1], **cls.tuning_options}
+    config = config.replace(
+        **config.lacks(quickest),
+        detectors=cls.needs(env_id, params).get("detectors", config.detectors),
+    )
+    key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
+    if key in _merits:
+        return _merits[key]
+    seeds = range(max(1, round(n_seeds * min(1, _REFERENCE_NODES / config.n_nodes))))
+
+    def build(engine: Engine, group: Sequence[int]) -> Any:
+        policy = cls(NetworkEnv(env_id, engine.config), group[0], **params)
+        policy.reseed(group)
+        return policy
+
+    merit: list[float] = []
+    for metric, options in task.tuning_goals:
+        tried = config.replace(reward=config.rewards[0], **{**options, **cls.tuning_options})
+        groups = batches(seeds, tried, cls.batched)
+        mean = fmean(
+            e.metrics[metric] for group in groups for e in play(env_id, tried, build, group)
+        )
+        merit.append(mean if mean > task.least_telling_score else 0.0)
+        if merit[-1]:
+            break
+    _merits[key] = tuple(merit)
+    return _merits[key]
+
+
+def climb(merits: Sequence[Callable[[], Any]], first: int) -> int:
+    """Walk each way from `first`, until some steps in a row bring no gain."""
+    best = first
+    for direction in (-1, 1):
+        index = first + direction
+        while 0 <= index < len(merits) and (index - best) * direction <= _PATIENCE:
+            if merits[index]() > merits[best]():
+                best = index
+            index += direction
+    return best

@@ -1,0 +1,1 @@
+"""The routing protocol: neighbour tables, signalling and packet queues."""

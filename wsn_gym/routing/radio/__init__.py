@@ -1,0 +1,1 @@
+"""The radio: transceiver, channel, reception and medium access."""

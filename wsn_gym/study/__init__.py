@@ -1,0 +1,1 @@
+"""Running many policies on the same networks, and keeping the results."""

@@ -1,0 +1,153 @@
+"""Running many policies in many cases, adding only what the records lack."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wsn_gym.envs.registry import load_task
+from wsn_gym.episodes.bound import why_unbounded
+from wsn_gym.episodes.play import Episode
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
+from wsn_gym.study.evaluation import episode_row
+from wsn_gym.study.fingerprint import config_digest, digest
+from wsn_gym.study.jobs import Case, Entry, prepare, run_bounds, run_episodes
+from wsn_gym.study.records import Records
+from wsn_gym.study.workers import in_folder
+
+_SEEDS_PER_JOB = 5
+_BOUNDS_PER_JOB = 3
+_SETTINGS = -1  # the seed under which an entry's parameters are recorded
+
+
+@dataclass
+class Run:
+    """An entry, and what the study knows of it."""
+
+    entry: Entry
+    label: str
+    tags: tuple[str, ...]
+    fingerprint: str
+    key: str
+    error: str = ""
+
+
+@dataclass
+class Study:
+    """Records are filed under a digest of all that decides them, so other work never mixes in."""
+
+    entries: Sequence[Entry]
+    seeds: Sequence[int]
+    every_step: bool = False
+    with_bound: bool = True
+    runs: list[Run] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.runs = [self._admit(entry) for entry in self.entries]
+        self.cases = list(dict.fromkeys(entry.case for entry in self.entries))
+        self._bound_keys = {
+            case: digest("bound", config_digest(case.config()))
+            for case in self.cases
+            if self.with_bound and not why_unbounded(case.config())
+        }
+        for case in self.cases:
+            self._refuse_shared_labels(self.runs_in(case))
+
+    def _admit(self, entry: Entry) -> Run:
+        entrant, config = entry.resolve()
+        fingerprint = entry.fingerprint(entrant, config)
+        # What a ready-made object holds cannot be digested, so its results are never reused.
+        nonce = "" if isinstance(entrant.source, type) else secrets.token_hex()
+        key = digest(fingerprint, self.every_step, nonce)
+        return Run(entry, entrant.label, entrant.tags, fingerprint, key)
+
+    @staticmethod
+    def _refuse_shared_labels(runs: list[Run]) -> None:
+        for label in {run.label for run in runs}:
+            alike = [run for run in runs if run.label == label]
+            distinct = len({run.key for run in alike}) == len(alike)
+            if len(alike) > 1 and not (distinct and all("learned" in run.tags for run in alike)):
+                raise InputError(
+                    f"Two policies go by {label!r}. Only different trained agents share a label."
+                )
+
+    def runs_in(self, case: Case) -> list[Run]:
+        return [run for run in self.runs if run.entry.case == case]
+
+    def missing(self, records: Records) -> int:
+        """How many episodes and bounds are still to do."""
+        keys = {run.key for run in self.runs} | set(self._bound_keys.values())
+        return sum(len(self._lacking(records, key)) for key in keys)
+
+    def _lacking(self, records: Records, key: str) -> list[int]:
+        done = records.seeds(key)
+        return [seed for seed in self.seeds if seed not in done]
+
+    def run(self, records: Records, executor: Executor, advance: Callable[[int], None]) -> None:
+        """Do what is missing. A policy that fails keeps its error, and the others go on."""
+        pending: dict[Future[Any], tuple[str, Callable[[Any], None]]] = {}
+
+        def submit(key: str, then: Callable[[Any], None], *job: Any) -> None:
+            pending[executor.submit(in_folder, os.getcwd(), *job)] = key, then
+
+        def store(key: str, by_seed: dict[int, Any]) -> None:
+            records.put(key, by_seed)
+            advance(len(by_seed))
+
+        def start(run: Run, settings: dict[str, Any]) -> None:
+            records.put(run.key, {_SETTINGS: settings})
+            for seeds in _chunks(self._lacking(records, run.key), _SEEDS_PER_JOB):
+                job = run.entry, run.fingerprint, settings["settled"], seeds, self.every_step
+                submit(run.key, partial(store, run.key), run_episodes, *job)
+
+        for run in {run.key: run for run in self.runs}.values():
+            if self._lacking(records, run.key):
+                submit(run.key, partial(start, run), prepare, run.entry)
+        for case, key in self._bound_keys.items():
+            for seeds in _chunks(self._lacking(records, key), _BOUNDS_PER_JOB):
+                submit(key, partial(store, key), run_bounds, case, seeds)
+        while pending:
+            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                key, then = pending.pop(future)
+                try:
+                    then(future.result())
+                except Exception as error:
+                    self._fail(key, error)
+
+    def _fail(self, key: str, error: Exception) -> None:
+        failed = [run for run in self.runs if run.key == key]
+        if not failed:
+            raise error
+        for run in failed:
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            run.error = run.error or " ".join(f"{kind}{error}".split())
+
+    def settings(self, records: Records, run: Run) -> dict[str, Any]:
+        """The run's parameters and its weights' hashes."""
+        found = records.get(run.key, _SETTINGS) or {}
+        return {name: value for name, value in found.items() if name != "settled"}
+
+    def read(self, records: Records, case: Case) -> tuple[pd.DataFrame, list[Array]]:
+        """A row, and a trace, for each episode of the case's policies that did not fail."""
+        task, rows, traces = load_task(case.env_id), [], []
+        failed = {run.label for run in self.runs_in(case) if run.error}
+        for run in self.runs_in(case):
+            for seed in () if run.label in failed else self.seeds:
+                record = records.get(run.key, seed)
+                traces.append(np.array(record.pop("trace")))
+                row = episode_row(task, run.label, Episode(**record))
+                if case in self._bound_keys:
+                    row["bound"] = records.get(self._bound_keys[case], seed)
+                rows.append(row | {"spec": run.entry.spec, "tags": " ".join(run.tags)})
+        return pd.DataFrame(rows), traces
+
+
+def _chunks(seeds: list[int], size: int) -> Iterator[list[int]]:
+    return (seeds[start : start + size] for start in range(0, len(seeds), size))

@@ -1,0 +1,79 @@
+"""Where work runs: in this process, in local processes, or on a Dask cluster."""
+
+import multiprocessing
+import multiprocessing.connection
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from wsn_gym.inputs.errors import InputError
+
+_CONNECT_TIMEOUT_S = 5
+_RETRIES = 2
+
+
+def one_thread_each() -> None:
+    """Keep numerical libraries that load from now on, here and in new processes, to one thread."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Executor]:
+    """An executor with `jobs` workers (by default one a core), or that of a Dask scheduler."""
+    if scheduler:
+        with _connect(scheduler) as client:
+            yield client.get_executor(pure=False, retries=_RETRIES)
+        return
+    jobs = jobs or available_cores()
+    spawn = multiprocessing.get_context("spawn")
+    pool = ThreadPoolExecutor(1) if jobs == 1 else ProcessPoolExecutor(jobs, spawn, _follow_parent)
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
+    pool.shutdown()
+
+
+def in_folder(folder: str, work: Callable[..., Any], *args: Any) -> Any:
+    """Run `work` where relative paths mean what they did to the user, if this machine can."""
+    if os.path.isdir(folder):
+        os.chdir(folder)
+    return work(*args)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise InputError('--scheduler needs Dask: install the extra, "wsn-gym[dask]".') from None
+    try:
+        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=2 * _CONNECT_TIMEOUT_S)
+    except TimeoutError:
+        client.close()
+        raise InputError(f"The Dask scheduler at {address} has no workers.") from None
+    return client
+
+
+def _follow_parent() -> None:
+    """A worker whose command was killed outright would otherwise wait for ever."""
+
+    def exit_with(parent: Any) -> None:
+        multiprocessing.connection.wait([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=exit_with, args=[multiprocessing.parent_process()], daemon=True).start()

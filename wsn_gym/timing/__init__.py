@@ -1,0 +1,1 @@
+"""What `wsn-gym bench` measures."""

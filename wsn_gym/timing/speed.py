@@ -1,0 +1,212 @@
+"""Speed, as a ratio to CartPole stepped in the same run."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+
+import wsn_gym
+from wsn_gym.core.config import NetworkConfig
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
+from wsn_gym.jit.rows import Array
+from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.tuning import untuned
+
+Work = Callable[[], float]
+"""Does a little work, and returns how many network steps that was."""
+
+_REPEATS = 5
+_HEAD_SHARE = 0.1
+_SETTLING_STEPS, _SETTLING_S = 100, 15
+_BURST_NODE_STEPS = 20_000  # between looks at the clock
+
+
+@dataclass(frozen=True)
+class Path:
+    """One way of driving one environment."""
+
+    env_id: str
+    interface: str  # a key of INTERFACES
+    options: dict[str, Any] = field(default_factory=dict)
+    n_envs: int = 1
+    target: float | None = None  # times CartPole
+    head_share: float = _HEAD_SHARE
+
+    def resolved(self) -> "Path":
+        """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
+        if (shape := self.options.get("layout")) not in ("line", "spot"):
+            return self
+        n = self.options.get("n_nodes", NetworkConfig.model_fields["n_nodes"].default)
+        length_m = (10 * n if "Routing" in self.env_id else 200) * (shape == "line")
+        points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
+        return replace(self, options=self.options | {"layout": points_m})
+
+    def state_bytes(self) -> int:
+        options = {
+            k: v for k, v in self.resolved().options.items() if k not in ("policy", "threads")
+        }
+        return Engine.from_options(self.env_id, options | {"detectors": []}).state.block.nbytes
+
+
+def steady_action(engine: Engine, head_share: float = _HEAD_SHARE) -> Array:
+    """10% heads, no quarantine, and otherwise the neutral action."""
+    mode, n = engine.mode, engine.config.n_nodes
+    nodes, size = np.arange(n), round(1 / head_share)
+    values: dict[str, Any] = {"head": 2 * head_share - 1, "quarantine": -1}
+    if mode.choices:
+        parents = np.where(nodes % size, nodes // size * size, n)
+        values = {"head": nodes % size == 0, "parent": parents, "election": 2}
+    rows = np.array([np.broadcast_to(values.get(name, 0), n) for name in mode.per_node]).T
+    flat = np.r_[[values.get(name, 0) for name in mode.shared], rows.ravel()]
+    return flat.astype(engine.action_space.dtype).reshape(engine.action_shape)
+
+
+def _settle(step: Work) -> None:
+    """Play past a routed network's first seconds, which are its busiest, unless that takes long."""
+    deadline_s = time.perf_counter() + _SETTLING_S
+    for _ in range(_SETTLING_STEPS):
+        if time.perf_counter() < deadline_s:
+            step()
+
+
+def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
+    env.reset(seed=0)
+
+    def work(count: int = count) -> float:
+        for _ in range(count):
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return count
+
+    _settle(lambda: work(1))
+    return work
+
+
+def _single(path: Path) -> Work:
+    env: Any = gym.make(path.env_id, **path.options)
+    return _stepping(
+        env, steady_action(env.engine, path.head_share), 1 + _BURST_NODE_STEPS // env.config.n_nodes
+    )
+
+
+def _batch(env: Any) -> Work:
+    actions = np.stack([steady_action(env.engine)] * env.num_envs)
+
+    def work() -> float:
+        env.step(actions)
+        return env.num_envs
+
+    _settle(work)
+    return work
+
+
+def _vector(path: Path) -> Work:
+    env = gym.make_vec(path.env_id, path.n_envs, **path.options)
+    env.reset(seed=0)
+    return _batch(env)
+
+
+def _sb3(path: Path) -> Work:
+    env = wsn_gym.make_sb3_vec_env(path.env_id, path.n_envs, 0, **path.options)
+    env.reset()
+    return _batch(env)
+
+
+def _parallel(path: Path) -> Work:
+    env = wsn_gym.parallel_env(path.env_id, **path.options)
+    actions = env.split(steady_action(env.engine))
+    env.reset(seed=0)
+
+    def work() -> float:
+        env.step(actions)
+        if not env.agents:
+            env.reset()
+        return 1
+
+    return work
+
+
+def _evaluate(path: Path) -> Work:
+    options = dict(path.options)
+    policy, seeds = options.pop("policy"), range(path.n_envs)
+    return lambda: wsn_gym.evaluate(path.env_id, [policy], seeds, **options)["steps"].sum()
+
+
+def _policy(path: Path) -> Work:
+    """Deciding and stepping, as in a user's own loop."""
+    options = dict(path.options)
+    entrant = Entrant.of(options.pop("policy"))
+    config = entrant.configure(path.env_id, load_task(path.env_id).config.from_options(options))
+    env: Any = gym.make(path.env_id, _config=config)
+    with untuned():
+        policy, seen = entrant.build(env.engine, 0), [env.reset(seed=0)[0]]
+
+    def work() -> float:
+        seen[0], _, terminated, truncated, _ = env.step(policy.predict(seen[0])[0])
+        if terminated or truncated:
+            seen[0] = env.reset()[0]
+        return 1
+
+    return work
+
+
+def _command_line(path: Path) -> Work:
+    """A whole leaderboard in a new process, from its start to its files."""
+    options = dict(path.options)
+    policy = options.pop("policy")
+
+    def work() -> float:
+        with tempfile.TemporaryDirectory() as out:
+            if isinstance(points_m := path.options.get("layout"), np.ndarray):
+                options["layout"] = f"{out}/layout.txt"
+                np.savetxt(options["layout"], points_m)
+            words = ["leaderboard", path.env_id, "--policy", policy, "--no-bound"]
+            words += ["--seeds", str(path.n_envs), "--jobs", "1", "--out", out]
+            words += [w for k, v in options.items() for w in ("--set", f"{k}={v}")]
+            subprocess.run(
+                [sys.executable, "-m", "wsn_gym.cli", *words], check=True, capture_output=True
+            )
+            return float(pd.read_csv(f"{out}/episodes.csv")["steps"].sum())
+
+    return work
+
+
+INTERFACES: dict[str, Callable[[Path], Work]] = {
+    "gym.make": _single,
+    "gym.make_vec": _vector,
+    "SB3": _sb3,
+    "PettingZoo": _parallel,
+    "evaluate": _evaluate,
+    "policy": _policy,
+    "command line": _command_line,
+}
+
+
+def measure(path: Path, seconds: float) -> tuple[float, float]:
+    """Network steps a second, and their ratio to CartPole's: medians of interleaved repeats."""
+    work = INTERFACES[path.interface](path.resolved())
+    cartpole = _stepping(gym.make("CartPole-v1"), 0, 200)
+    repeats = 1 if path.interface == "command line" else _REPEATS
+    if repeats > 1:
+        _rate(work, 0), _rate(work, seconds / repeats)  # compile, then warm up
+    rates = np.array(
+        [(_rate(work, seconds / repeats), _rate(cartpole, seconds / 20)) for _ in range(repeats)]
+    )
+    return float(np.median(rates[:, 0])), float(np.median(rates[:, 0] / rates[:, 1]))
+
+
+def _rate(work: Work, seconds: float) -> float:
+    began = time.perf_counter()
+    steps = work()
+    while (elapsed_s := time.perf_counter() - began) < seconds:
+        steps += work()
+    return steps / elapsed_s
