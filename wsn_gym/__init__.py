@@ -7,7 +7,7 @@ import lazy_loader
 
 from wsn_gym.envs.registry import register_all
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 register_all()

@@ -1,3 +1,4 @@
+from .detectors.labels import attack_outputs as attack_outputs
 from .detectors.loading import load_detector as load_detector
 from .envs.parallel import parallel_env as parallel_env
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env

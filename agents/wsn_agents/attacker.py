@@ -21,13 +21,17 @@ class AttackerEnv(gymnasium.Env[Array, Array]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        if options:
+            raise wsn_gym.InputError("Options are fixed when an AttackerEnv is made.")
         super().reset(seed=seed)
+        self._memory = None
         if seed is not None:
             self._defence.reseed(seed)
         return self.network.reset(seed)[0]["attacker"], {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        others = self.network.split(self._defence.predict(self.network.state())[0])
+        defended, self._memory = self._defence.predict(self.network.state(), self._memory)
+        others = self.network.split(defended)
         results = self.network.step(others | {"attacker": action})
         obs, reward, terminated, truncated, info = (part["attacker"] for part in results)
         return obs, reward, terminated, truncated, info

@@ -10,6 +10,15 @@ import wsn_gym
 from wsn_gym import InputError
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.inputs.storage import (
+    MARK,
+    check_version,
+    is_ours,
+    reading,
+    refuse_to_replace,
+    replacing,
+)
+from wsn_gym.policies.models import refuse_wrapped, takes_masks
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS = "policy.json", "weights.safetensors"
@@ -25,18 +34,20 @@ def save(model: Any, folder: str | os.PathLike[str], **options: Any) -> Path:
     `options` are noted as what it was trained on; they never change the network it is scored on.
     """
     space = model.observation_space
-    if not isinstance(space, NodeBox):
-        raise InputError("This model was not trained on a wsn-gym environment's own observations.")
-    if getattr(model.get_vec_normalize_env(), "norm_obs", False):
+    normaliser = model.get_vec_normalize_env()
+    if normaliser and normaliser.norm_obs:
         raise InputError(
             "This model was trained under VecNormalize, which a folder does not carry. "
             "Observations are already scaled: train with norm_obs=False."
         )
+    refuse_wrapped("This model", space, model.action_space, model._last_obs)
     config = load_task(space.env_id).config.from_options({**space.requires, **options})
     if clash := config.lacks(space.requires):
         raise InputError(f"The model was trained with {clash}, which the given options contradict.")
     kwargs = {k: v for k, v in model.policy_kwargs.items() if k not in _TRAINING_ONLY}
-    return write_folder(Path(folder), model.policy, kwargs, {"trained_on": options})
+    kwargs |= {"use_sde": True} if getattr(model, "use_sde", False) else {}
+    notes = {"masked": takes_masks(model), "trained_on": options}
+    return write_folder(Path(folder), model.policy, kwargs, notes)
 
 
 def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[str, Any]) -> Path:
@@ -51,6 +62,7 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         "requires": _storable(space.requires),
         "n_nodes": space.n_nodes,
         "feature_names": space.feature_names,
+        "masked": getattr(policy, "trained_with_masks", False),
         "class": _name_class(type(policy)),
         "kwargs": json.loads(json.dumps(kwargs, default=lambda v: {"class": _name_class(v)})),
         **notes,
@@ -59,10 +71,12 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         name: t.detach().cpu().clone().contiguous() for name, t in policy.state_dict().items()
     }
     text = json.dumps(description, indent=1, default=lambda v: getattr(v, "__name__", str(v)))
+    if not is_ours(folder / DESCRIPTION):  # else the weights beside it are ours too
+        refuse_to_replace([folder / DESCRIPTION, folder / WEIGHTS])
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in (WEIGHTS, serialise(tensors)), (DESCRIPTION, f"{text}\n".encode()):
-        (partial := folder / f".{name}.part").write_bytes(content)
-        partial.replace(folder / name)
+    with replacing(folder / DESCRIPTION) as described, replacing(folder / WEIGHTS) as weights:
+        weights.write_bytes(serialise(tensors, {"made_by": MARK}))
+        described.write_text(f"{text}\n", "utf-8")
     return folder
 
 
@@ -75,23 +89,20 @@ def read_description(folder: Path) -> dict[str, Any]:
     path = folder / DESCRIPTION
     if not path.is_file():
         raise InputError(f"{folder} is not a policy folder: it has no {DESCRIPTION}.")
-    try:
+    with reading(path):
         description = json.loads(path.read_bytes())
-        version = description["format_version"]
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} has format {version}: it needs a newer wsn-gym.")
-        names = "env", "requires", "n_nodes", "feature_names", "class", "kwargs"
-        return {name: description[name] for name in names}
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error!r}.") from None
+        check_version(path, description["format_version"], FORMAT_VERSION)
+        kinds = {"env": str, "requires": dict, "n_nodes": int, "feature_names": tuple}
+        kinds |= {"class": str, "kwargs": dict}
+        # Folders from before the entry `masked` show it by their class or their recipe.
+        origin = description["class"] + description.get("recipe", {}).get("algo", "")
+        masked = description.get("masked", "maskable" in origin)
+        return {name: kind(description[name]) for name, kind in kinds.items()} | {"masked": masked}
 
 
 def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:
     """The folder's Stable-Baselines3 policy, on the CPU."""
     import torch
-    from safetensors import SafetensorError
     from safetensors.torch import load_file
 
     description = read_description(folder)
@@ -99,14 +110,13 @@ def load_network(folder: Path, observation_space: NodeBox | None, action_space: 
         name: _find_class(value["class"]) if isinstance(value, dict) and "class" in value else value
         for name, value in description["kwargs"].items()
     }
-    with torch.random.fork_rng([]):  # leave the caller's random numbers as they were
+    # The caller's random numbers stay as they were.
+    with reading(folder / DESCRIPTION), torch.random.fork_rng([]):
         policy = _find_class(description["class"])(
             observation_space, action_space, _no_rate, **kwargs
         )
-    try:
+    with reading(folder / WEIGHTS):
         policy.load_state_dict(load_file(folder / WEIGHTS))
-    except (SafetensorError, RuntimeError, FileNotFoundError) as error:
-        raise InputError(f"{folder / WEIGHTS} cannot be loaded: {error}") from None
     return policy.eval()
 
 

@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.distributions import DiagGaussianDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
@@ -22,6 +23,16 @@ from wsn_gym.jit.rows import Array
 STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}
 STARTING_LOGITS = {"quarantine": 6.0, "power_level": 4.0}  # of the first choice: none, and full
 _PAIRS_AT_ONCE = 250_000
+# Settings of the stock policy that this one does not read, with their defaults.
+_UNUSED_SETTINGS = {
+    "use_sde": False,
+    "net_arch": None,
+    "activation_fn": nn.Tanh,
+    "ortho_init": True,
+    "features_extractor_class": FlattenExtractor,
+    "features_extractor_kwargs": None,
+    "share_features_extractor": True,
+}
 
 
 class NodePolicy(ActorCriticPolicy):
@@ -33,6 +44,7 @@ class NodePolicy(ActorCriticPolicy):
 
     observation_space: NodeBox
     start: Tensor
+    trained_with_masks = False
 
     def __init__(
         self,
@@ -51,8 +63,9 @@ class NodePolicy(ActorCriticPolicy):
                 "NodePolicy needs a wsn-gym environment's own observation space. "
                 "Remove wrappers that replace it, and add columns with features=."
             )
-        if kwargs.get("use_sde") or kwargs.get("net_arch"):
-            raise InputError("NodePolicy takes width and depth, and neither net_arch nor use_sde.")
+        for name, default in _UNUSED_SETTINGS.items():
+            if kwargs.get(name, default) not in (default, None, {}):
+                raise InputError(f"NodePolicy does not use {name}. Set width, depth or hops.")
         self.width, self.depth, self.hops, self.squash_mean = width, depth, hops, squash_mean
         super().__init__(
             observation_space, action_space, lr_schedule, log_std_init=log_std_init, **kwargs
@@ -156,6 +169,8 @@ class NodePolicy(ActorCriticPolicy):
             raise InputError(
                 f"The observation's shape {obs.shape} is not rows of {n_features} features."
             )
+        if action_masks is not None and "entry" not in self.observation_space.action_names:
+            raise InputError("Only action='next_hop' has action masks.")
         with torch.inference_mode():
             batch = torch.tensor(obs.reshape(-1, obs.shape[-1]), device=self.device)
             parts = self._in_parts(batch, action_masks)

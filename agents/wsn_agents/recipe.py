@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from wsn_gym import InputError
 from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.validation import whole_number
 from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED
-from wsn_gym.inputs.errors import unknown
+from wsn_gym.inputs.errors import unknown, whole_number
 from wsn_gym.inputs.files import read_toml
 from wsn_gym.inputs.specs import parse_assignments
 

@@ -2,17 +2,18 @@
 
 import json
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 import wsn_gym
 from wsn_agents.folder import write_folder
 from wsn_agents.recipe import Recipe
 from wsn_gym import InputError
 from wsn_gym.envs.registry import load_task
+from wsn_gym.inputs.storage import check_version, locked, reading, replacing, staged
 from wsn_gym.reports.plotting import add_legend, new_axes, save, style
 from wsn_gym.reports.tables import write_csv
 
@@ -31,33 +32,33 @@ class RunFolder:
 
     def check(self) -> None:
         if self._record.exists():
-            record = json.loads(self._record.read_bytes())
-            if record["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{self._record} needs a newer wsn-gym.")
-            if differing := [
-                k for k, v in self._identity.items() if record["recipe"][k] != v and k != "changes"
-            ]:
+            with reading(self._record):
+                record = json.loads(self._record.read_bytes())
+                check_version(self._record, record["format_version"], FORMAT_VERSION)
+                recipe, curve, finished = record["recipe"], record["curve"], record["finished"]
+                differing = [
+                    k for k, v in self._identity.items() if recipe[k] != v and k != "changes"
+                ]
+            if differing:
                 raise InputError(
                     f"{self.path} holds another run (it differs in {', '.join(differing)}). "
                     "Use another --out."
                 )
-            self.curve, self.finished = record["curve"], record["finished"]
+            self.curve, self.finished = curve, finished
         elif self.path.exists() and any(p.name[0] != "." for p in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty, and is not this run's. Use another --out.")
 
     def __enter__(self) -> "RunFolder":
         self.check()
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            self._lock = FileLock(self.path / ".lock", blocking=False).acquire().lock
-        except Timeout:
-            raise InputError(f"Another process is training in {self.path}.") from None
-        self.check()
-        self._write_record()
+        with ExitStack() as stack:
+            stack.enter_context(locked(self.path))
+            self.check()
+            self._write_record()
+            self._lock = stack.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._lock.release()
+        self._lock.close()
 
     @property
     def best(self) -> dict[str, Any] | None:
@@ -73,7 +74,8 @@ class RunFolder:
 
     def finish(self) -> None:
         self.finished = True
-        self._draw_curve()
+        with staged(self.path) as stage:
+            self._draw_curve(stage)
         self._write_record()
 
     def _command(self) -> str:
@@ -99,12 +101,12 @@ class RunFolder:
             "finished": self.finished,
             "curve": self.curve,
         }
-        (partial := self.path / ".run.part").write_text(json.dumps(record, indent=1))
-        partial.replace(self._record)
+        with replacing(self._record) as partial:
+            partial.write_text(json.dumps(record, indent=1))
 
-    def _draw_curve(self) -> None:
+    def _draw_curve(self, folder: Path) -> None:
         curve, recipe = pd.DataFrame(self.curve), self.recipe
-        write_csv(curve, self.path / "curve.csv")
+        write_csv(curve, folder / "curve.csv")
         meaning = load_task(recipe.env_id).metric_meanings["score"]
         axes = new_axes(
             f"{recipe.algo} on {recipe.env_id}, validation seeds", "training steps", meaning
@@ -117,4 +119,4 @@ class RunFolder:
         best = curve.loc[curve["validation_score"].idxmax()]
         lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=12)
         add_legend(axes, lines, [*stages, "kept"])
-        save(axes, self.path / "curve", [".png"])
+        save(axes, folder / "curve", [".png"])

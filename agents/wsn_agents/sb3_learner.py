@@ -12,6 +12,7 @@ from wsn_agents.pretraining import Pretrainer
 from wsn_agents.recipe import Recipe
 from wsn_agents.training import Advance, Stage
 from wsn_gym import InputError
+from wsn_gym.policies.models import takes_masks
 
 
 def _find(name: str) -> Any:
@@ -41,6 +42,7 @@ class Learner:
         except (TypeError, AssertionError) as error:
             raise InputError(f"Bad hyperparameter: {error}") from None
         self.policy = self.entrant = self.make_policy()
+        self.policy.trained_with_masks = takes_masks(self.model)
         self._pretrainer = (
             Pretrainer(self.policy, recipe) if hyper.get("pretrain", {}).get("updates") else None
         )

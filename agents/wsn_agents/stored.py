@@ -12,11 +12,13 @@ from wsn_agents.folder import load_network, read_description
 from wsn_gym import InputError, Policy
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.envs.unwrapping import engine_of
+from wsn_gym.inputs.storage import reading
 from wsn_gym.jit.rows import Array
-from wsn_gym.policies.policy import engine_of
+from wsn_gym.policies.models import ModelPolicy, refuse_wrapped
 
 
-class StoredAgent(Policy):
+class StoredAgent(ModelPolicy):
     """The agent in a policy folder. It reads the columns it was trained on, by name."""
 
     tags: ClassVar[Sequence[str]] = ("learned",)
@@ -44,6 +46,7 @@ class StoredAgent(Policy):
         seen = NodeBox(
             description["env"], n_nodes, [features[n] for n in names], mode, description["requires"]
         )
+        self._masked = description["masked"] and mode.masks is not None
         self._network = self._load(path, seen, mode.space(n_nodes))
         if hasattr(self._network, "as_router"):  # a part of a protocol, which reads by name itself
             self._network, self._picked = self._network.as_router(env, self.seed), None
@@ -74,7 +77,7 @@ class StoredAgent(Policy):
     def act(self, obs: Array) -> Array:
         if self._picked:
             obs = obs.reshape(len(obs), -1, len(self.feature_names))[..., self._picked]
-        return self._network.predict(obs.reshape(len(obs), -1), deterministic=True)[0]
+        return self.ask(self._network, obs.reshape(len(obs), -1))
 
     def act_alone(self, row: Array) -> Array:
         """One node's action from its own row, as an agent of `parallel_env` sees it."""
@@ -93,14 +96,13 @@ class ZippedAgent(StoredAgent):
     def describe(cls, path: Path) -> dict[str, Any]:
         policy = _unzip(path, path.stat().st_mtime_ns)
         space = policy.observation_space
-        if not hasattr(space, "requires"):
-            raise InputError(f"{path} was not trained on a wsn-gym environment's own observations.")
         modules = [base.__module__ for base in type(policy).__mro__]
         return {
             "env": space.env_id,
             "requires": space.requires,
             "n_nodes": space.n_nodes,
             "feature_names": space.feature_names,
+            "masked": policy.trained_with_masks,
             "class": next((name for name in modules if name.startswith("wsn_agents.")), ""),
             "kwargs": getattr(policy, "features_extractor_class", None),
         }
@@ -114,11 +116,22 @@ def _unzip(path: Path, modified_ns: int) -> Any:
     from stable_baselines3.common.save_util import load_from_zip_file
 
     if not zipfile.is_zipfile(path):
-        raise InputError(f"{path} is not a policy folder or a Stable-Baselines3 zip.")
-    data, params, _ = load_from_zip_file(path, device="cpu")
-    if not data or "policy" not in params:
-        raise InputError(f"{path} is a zip, but not of a Stable-Baselines3 model.")
-    spaces = data["observation_space"], data["action_space"]
-    policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
-    policy.load_state_dict(params["policy"])
+        raise InputError(f"{path} is not a policy folder or a whole Stable-Baselines3 zip.")
+    with reading(path):
+        data, params, _ = load_from_zip_file(path, device="cpu")
+        if not data or "policy" not in params:
+            raise InputError(f"{path} is a zip, but not of a Stable-Baselines3 model.")
+        spaces = data["observation_space"], data["action_space"]
+        refuse_wrapped(str(path), *spaces, data.get("_last_obs"))
+        kwargs = data["policy_kwargs"] | ({"use_sde": True} if data.get("use_sde") else {})
+        policy = data["policy_class"](*spaces, lambda _: 0.0, **kwargs)
+        policy.load_state_dict(params["policy"])
+    policy.trained_with_masks = _is_maskable(data)
     return policy.eval()
+
+
+def _is_maskable(data: Mapping[str, Any]) -> bool:
+    """A zip does not name its algorithm, but it names the class of its rollout buffer."""
+    from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+
+    return issubclass(data.get("rollout_buffer_class") or object, MaskableRolloutBuffer)

@@ -13,6 +13,7 @@ import wsn_gym
 from wsn_agents.recipe import Recipe
 from wsn_agents.runs import RunFolder
 from wsn_gym.envs.registry import load_task
+from wsn_gym.inputs.storage import check_version, reading, replacing
 
 FIRST_VALIDATION_SEED = 900_000  # above every training seed, below the leaderboard's
 Advance = Callable[[int], None]
@@ -54,9 +55,11 @@ def train(
     with run, SummaryWriter(folder / "tensorboard") as log:
         checkpoint, done = folder / "checkpoint.pt", 0
         if checkpoint.exists():
-            saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
-            learner.restore(saved["learner"])
-            done = saved["steps"]
+            with reading(checkpoint):
+                saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
+                check_version(checkpoint, saved["format_version"], 1)
+                learner.restore(saved["learner"])
+                done = saved["steps"]
         stages = learner.stages()
         total, began = sum(stage.steps for stage in stages), time.time()
         earlier_s = run.curve[-1]["seconds"] if run.curve else 0
@@ -79,8 +82,8 @@ def train(
             done = end
             validate(stage.name)
             saved = {"format_version": 1, "steps": done, "learner": learner.snapshot()}
-            torch.save(saved, partial := folder / ".checkpoint.part")
-            partial.replace(checkpoint)
+            with replacing(checkpoint) as partial:
+                torch.save(saved, partial)
         run.finish()
     return run.best
 

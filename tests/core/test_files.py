@@ -51,7 +51,7 @@ def test_a_space_may_separate_values_or_group_thousands(tmp_path, text, points):
         ("x,y\nn/a,n/a\n1,2\n", "line 2: x is 'n/a'"),
         ("abc,2\n3,4\n5,6\n", "line 1: x is 'abc'"),
         ("x,y\n1,2\n#DIV/0!,4\n", "line 3: x is '#DIV/0!'"),
-        ("7,\n3,4\n5,6\n", "line 1 has 1 values"),
+        ("7,\n3,4\n5,6\n", "line 1: y is missing"),
         ("x,y\n1,2\nnan,4\n", "line 3"),
         ("1 2 3\n2 4\n3 5 6\n", "line 2 has 2 values"),
         ("x,y\n1,5,2,5\n", "line 2 has 4 values"),

@@ -81,7 +81,7 @@ def metrics(net: Net) -> dict[str, float]:
 TASK = under_attack(
     base.TASK,
     ClusterAttackConfig,
-    "honest readings delivered before the first honest death, per honest node",
+    "number of honest readings delivered before the first honest death, per honest node",
     hidden=("arrived", "delivered"),
     id="WSNClusterAttack-v0",
     summary="Elect heads and quarantine attackers. Score: readings a node delivers before a death.",

@@ -66,6 +66,8 @@ class AttackOptions(NetworkConfig):
             raise InputError(
                 f"attacker_placement must list different nodes from 0 to {self.n_nodes - 1}."
             )
+        elif "attacker_share" in self._given:
+            raise InputError("Give attacker_share or a list as attacker_placement, not both.")
         if self.n_attackers >= self.n_nodes:
             raise InputError(
                 f"{self.n_attackers} attackers among {self.n_nodes} nodes leave no honest node. "

@@ -1,17 +1,18 @@
 """`wsn-gym leaderboard`."""
 
-import shlex
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from wsn_gym.cli.options import Jobs, Policies, Scheduler, Sets, progress_bar
-from wsn_gym.inputs.errors import unknown
+from wsn_gym.cli.options import Jobs, Policies, Scheduler, Sets, command_line, progress_bar
+from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.inputs.storage import staged
 
 if TYPE_CHECKING:
+    from wsn_gym.reports.folder import FolderWriter
     from wsn_gym.study.records import Records
     from wsn_gym.study.study import Study
 
@@ -27,7 +28,7 @@ def leaderboard(
         list[str] | None, Option(metavar="KEY=A,B,C", help="Repeat for each value of an option.")
     ] = None,
     metric: Annotated[
-        list[str] | None, Option(help="What to draw along a sweep. By default, the score.")
+        list[str] | None, Option(help="A further metric to show and draw, also along a sweep.")
     ] = None,
     tune: Annotated[
         list[str] | None,
@@ -46,12 +47,14 @@ def leaderboard(
 
     one_thread_each()
     from wsn_gym.envs.registry import load_task
-    from wsn_gym.reports.folder import claim_folder
+    from wsn_gym.reports.folder import FolderWriter, claimed
     from wsn_gym.study.evaluation import read_seeds
     from wsn_gym.study.planning import plan_cases, plan_entries
     from wsn_gym.study.records import Records
     from wsn_gym.study.study import Study
 
+    if traces and not out:
+        raise InputError("--traces writes a file, so it needs --out.")
     cases = plan_cases(env, suite, sets or [], sweep or [])
     study = Study(
         plan_entries(cases, policy or [], tune or [], bool(suite)), read_seeds(seeds), traces, bound
@@ -61,12 +64,27 @@ def leaderboard(
     known = {"decision_us"}.union(*(load_task(case.env_id).metric_meanings for case in cases))
     for name in set(metric or []) - known:
         raise unknown("metric", name, known)
-    if out:
-        claim_folder(out)
-    with closing(Records(out)) as records:
+    swept = [text.partition("=")[0].strip() for text in sweep or []]
+    with ExitStack() as stack:
+        earlier = stack.enter_context(claimed(out, traces)) if out else []
+        records = stack.enter_context(closing(Records(out)))
         run_study(study, records, jobs, scheduler)
-        swept = [text.partition("=")[0].strip() for text in sweep or []]
-        report(study, records, out, baseline, swept, metric or ["score"])
+        failed = [run for run in study.runs if run.error]
+        # A command that failed must not put its tables in the place of whole ones.
+        writes = out and not (failed and earlier) and any(map(study.finished_in, study.cases))
+        writer = None
+        if out and writes:
+            stage = stack.enter_context(staged(out, earlier))
+            writer = FolderWriter(stage, study, records, command_line(), swept)
+        report(study, records, writer, baseline, metric or [])
+    if writer:
+        print(f"Wrote episodes.csv, tables, figures and report.html to {out}")
+    elif earlier:
+        print(f"The earlier tables and figures in {out} are kept.")
+    for run in failed:
+        print(f"Error: {run.label} failed on {run.entry.case.title}: {run.error}", file=sys.stderr)
+    if failed:
+        raise Exit(1)
 
 
 def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: str | None) -> None:
@@ -85,32 +103,20 @@ def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: s
 def report(
     study: "Study",
     records: "Records",
-    out: Path | None,
+    writer: "FolderWriter | None",
     baseline: str | None,
-    swept: list[str],
     metrics: list[str],
 ) -> None:
-    """Print the tables and write the folder. If any policy failed, say so and exit with 1."""
-    from wsn_gym.reports.folder import FolderWriter
+    """Print each case's tables, and hand them to the writer."""
     from wsn_gym.reports.standings import Standings
 
-    command = shlex.join(["wsn-gym", *sys.argv[1:]])
-    writer = FolderWriter(out, study, records, command) if out else None
-    for case in study.cases:
+    for case in filter(study.finished_in, study.cases):
         episodes, traces = study.read(records, case)
-        if episodes.empty:
-            continue
-        standings = Standings(case, episodes, baseline)
+        standings = Standings(case, episodes, baseline, list(dict.fromkeys(metrics)))
         standings.table().print()
         if baseline and (tests := standings.tests()):
             tests.print()
         if writer:
             writer.add(standings, traces)
     if writer:
-        writer.finish(swept, metrics)
-        print(f"Wrote episodes.csv, tables, figures and report.html to {out}")
-    failed = [run for run in study.runs if run.error]
-    for run in failed:
-        print(f"Error: {run.label} failed on {run.entry.case.title}: {run.error}", file=sys.stderr)
-    if failed:
-        raise Exit(1)
+        writer.finish()

@@ -9,6 +9,7 @@ from wsn_gym.cli.bench import bench
 from wsn_gym.cli.detector import dataset, detector_app
 from wsn_gym.cli.leaderboard import leaderboard
 from wsn_gym.cli.listing import show_list
+from wsn_gym.cli.options import WORDS
 from wsn_gym.cli.reproduce import reproduce
 from wsn_gym.cli.watch import watch
 from wsn_gym.inputs.errors import InputError
@@ -33,6 +34,7 @@ def build_app() -> typer.Typer:
 
 def main(args: list[str] | None = None) -> None:
     """Bad input ends in one line and exit status 2."""
+    WORDS.set(sys.argv[1:] if args is None else args)
     try:
         build_app()(args, prog_name="wsn-gym")
     except (InputError, OSError, MemoryError) as error:

@@ -1,7 +1,9 @@
 """Options and progress bars that several commands share."""
 
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Annotated
 
 from rich.console import Console
@@ -21,10 +23,20 @@ Policies = Annotated[
         help="A name, a folder, an SB3 zip, file.py:Class or module:Class. May be repeated.",
     ),
 ]
-Jobs = Annotated[int | None, Option(min=1, help="Local processes. By default, one for each core.")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Jobs to run at once. By default, one for each core or worker.")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on instead.")
 ]
+
+
+WORDS: ContextVar[Sequence[str]] = ContextVar("words", default=())  # of the running command
+
+
+def command_line(replaced: Mapping[str, str] = {}) -> str:
+    """The running command, for the records, with some of its words `replaced`."""
+    return shlex.join(["wsn-gym", *(replaced.get(word, word) for word in WORDS.get())])
 
 
 def progress_bar(animated: bool = True) -> Progress:

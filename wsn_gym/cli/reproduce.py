@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from wsn_gym.cli.options import Jobs
+from wsn_gym.inputs.storage import locked
 
 
 def reproduce(
@@ -25,10 +26,12 @@ def reproduce(
 
     out = out or Path("results") / name
     experiment = Experiment(name, out, data, full)
-    for words in experiment.commands():
-        words += ["--jobs", str(jobs)] if jobs and words[0] != "detector" else []
-        print(f"$ wsn-gym {shlex.join(words)}", flush=True)
-        if status := subprocess.call([sys.executable, "-m", "wsn_gym.cli", *words]):
-            raise Exit(status)
-    experiment.write().print()
+    with locked(out):
+        experiment.check_folder()
+        for words in experiment.commands():
+            words += ["--jobs", str(jobs)] if jobs and words[0] != "detector" else []
+            print(f"$ wsn-gym {shlex.join(words)}", flush=True)
+            if status := subprocess.call([sys.executable, "-m", "wsn_gym.cli", *words]):
+                raise Exit(status)
+        experiment.write().print()
     print(f"Wrote verdicts.md and report.html to {out}")

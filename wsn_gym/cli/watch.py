@@ -7,6 +7,7 @@ from typer import Option
 
 from wsn_gym.cli.options import Env, Policies, Sets, progress_bar
 from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.storage import MARK, refuse_to_replace, replacing
 
 _LAST_FRAME_MS = 1500
 
@@ -14,7 +15,7 @@ _LAST_FRAME_MS = 1500
 def watch(
     env: Env,
     policy: Policies = None,
-    out: Annotated[Path, Option(help="The GIF to write.")] = Path("run.gif"),
+    out: Annotated[Path | None, Option(help="The GIF to write. By default, run.gif.")] = None,
     sets: Sets = None,
     seed: Annotated[int, Option(min=0, help="Which network.")] = 0,
     frames: Annotated[int, Option(min=2, max=1000, help="The most frames.")] = 80,
@@ -24,18 +25,22 @@ def watch(
     from PIL import Image
 
     from wsn_gym.envs.registry import load_task
-    from wsn_gym.inputs.specs import parse_assignments
+    from wsn_gym.inputs.specs import as_text, parse_assignments
     from wsn_gym.rendering.viewer import Viewer
     from wsn_gym.study.evaluation import evaluation_config, read_entrants
     from wsn_gym.study.replay import snapshots
 
+    if out is None:
+        refuse_to_replace([out := Path("run.gif")])
     if out.suffix.lower() != ".gif":
         raise InputError(f"--out must end in .gif, not {out.name!r}.")
     task = load_task(env)
     config = evaluation_config(task, parse_assignments(sets or []))
     entrants = read_entrants(policy or [task.reference_policy])
     moments = snapshots(task.id, config, entrants, seed, frames)
-    viewer = Viewer(task, config, [entrant.label for entrant in entrants])
+    own = [as_text(config.overruled_by(e.configure(task.id, config))) for e in entrants]
+    labels = [e.label + f" [{text}]" * bool(text) for e, text in zip(entrants, own, strict=True)]
+    viewer = Viewer(task, config, labels)
     pictures: list[Image.Image] = []
     with progress_bar() as bar:
         for moment in bar.track(moments, description="Drawing"):
@@ -43,5 +48,7 @@ def watch(
             pictures.append(picture.quantize(128, Image.Quantize.FASTOCTREE))
     out.parent.mkdir(parents=True, exist_ok=True)
     durations_ms = [1000 / fps] * (len(pictures) - 1) + [_LAST_FRAME_MS]
-    pictures[0].save(out, save_all=True, append_images=pictures[1:], duration=durations_ms, loop=0)
+    film = {"append_images": pictures[1:], "duration": durations_ms, "loop": 0, "comment": MARK}
+    with replacing(out) as partial:
+        pictures[0].save(partial, "GIF", save_all=True, **film)
     print(f"Wrote {len(pictures)} frames to {out}")

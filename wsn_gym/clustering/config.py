@@ -15,6 +15,7 @@ from wsn_gym.physics.radio import Radio
 
 _TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
 _TIERS = {"battery_tiers": ((0.25, 0.7), (0.5, 0.2), (1.0, 0.1))}
+_HARVEST_STRETCH = 10
 
 
 class ClusterConfig(NetworkConfig):
@@ -37,7 +38,8 @@ class ClusterConfig(NetworkConfig):
     end: Literal["first_death", "last_death"] = "first_death"
     """`first_death` or `last_death`: which one ends an episode."""
     max_rounds: int | None = Field(None, ge=1, le=MAX_STEPS)
-    """Truncate after this round. By default, after the longest that a battery can last."""
+    """Truncate after this round. By default, after the longest that a battery can last.
+    With harvesting that may be for ever, so it is at most ten times as long, plus one day."""
     packet_bits: int = Field(4000, ge=1, le=10**9)
     """Size of a reading."""
     control_bits: int = Field(0, ge=0, le=10**9)
@@ -70,7 +72,11 @@ class ClusterConfig(NetworkConfig):
 
     @property
     def round_limit(self) -> int:
-        return self.max_rounds or self.battery_rounds
+        if self.max_rounds or not self.harvest_j_per_step:
+            return self.max_rounds or self.battery_rounds
+        # Half a sine by day averages to 1/π of noon. A battery may also end on a whole day's gain.
+        gain = min(self.harvest_j_per_step / math.pi / self.radio.rx_j, 1 - 1 / _HARVEST_STRETCH)
+        return min(round(self.battery_rounds / (1 - gain)) + self.day_steps, MAX_STEPS)
 
     @property
     def typical_round_j(self) -> float:

@@ -8,7 +8,7 @@ from wsn_gym.core.task import Column
 
 ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {
-    "score": "rounds completed before the first death",
+    "score": "number of rounds completed before the first death",
     "first_death": "round of the first death, counting from 1",
     "half_death": "round by which half of the nodes are dead",
     "last_death": "round of the last death",

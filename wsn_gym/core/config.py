@@ -1,23 +1,35 @@
 """The options that every environment has, and how they are laid over a scenario."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from wsn_gym.inputs.errors import InputError, describe, unknown
-from wsn_gym.inputs.options import overlay, plain, read_options
+from wsn_gym.inputs.options import names_file, overlay, plain, read_options
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.layouts import LAYOUT_NAMES, PATTERNS, RANDOM_LAYOUTS
 from wsn_gym.physics.network import FIXED
 from wsn_gym.physics.topology import MAX_NODES
 
-# The upper limits are far beyond any real network; they keep d⁴ and sums finite.
+
+def _at_least(least: float) -> AfterValidator:
+    def check(value: float) -> float:
+        if value < least:
+            raise ValueError(f"it must be at least {least:g}")
+        return value
+
+    return AfterValidator(check)
+
+
+# The limits are far beyond any real network. They keep d⁴, sums and reciprocals finite.
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
-Energy = Annotated[float, Field(gt=0, le=1e12)]
+Energy = Annotated[float, Field(gt=0, le=1e12), _at_least(1e-12)]
 NonNegative = Annotated[float, Field(ge=0, le=1e9)]
-Positive = Annotated[float, Field(gt=0, le=1e9)]
+Positive = Annotated[float, Field(gt=0, le=1e9), _at_least(1e-18)]
+Length = Annotated[Positive, _at_least(1e-3)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Coordinate, Coordinate]
 
@@ -43,12 +55,16 @@ class NetworkConfig(BaseModel):
     scenarios: ClassVar[dict[str, dict[str, Any]]]  # the first is the default
     action_modes: ClassVar[tuple[str, ...]]
     rewards: ClassVar[tuple[str, ...]]
+    # What a policy may ask for. All else is the world, which is the same for every policy.
+    protocol_options: ClassVar[tuple[str, ...]] = ("action", "detectors", "features")
+    # The options that may name a file, each with the names that are not files.
+    path_options: ClassVar[dict[str, tuple[str, ...]]] = {"layout": LAYOUT_NAMES, "detectors": ()}
 
     scenario: str
     """A named set of options, or the path of a TOML file of them."""
     n_nodes: int = Field(100, ge=1, le=MAX_NODES)
     """Sensors, not counting the sink. A given layout sets it."""
-    field_m: Positive = 200.0
+    field_m: Length = 200.0
     """Side of the square field. With a given layout the field fits the points."""
     layout: str | tuple[Point, ...] = "uniform"
     """`uniform`, `clustered`, `grid`, `star`, `tree`, an (N, 2) array or a file, in metres."""
@@ -86,7 +102,11 @@ class NetworkConfig(BaseModel):
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """Lay `options` over their scenario, and check the result."""
-        given = read_options(options, cls.scenarios, cls.model_fields)
+        given = read_options(options, cls.scenarios, cls.model_fields, cls.path_options)
+        if names_file(given.get("layout"), LAYOUT_NAMES):
+            from wsn_gym.inputs.layout_file import read_layout  # it loads pandas
+
+            given["layout"] = read_layout(Path(given["layout"]), MAX_NODES)
         values = overlay(cls.scenarios[given["scenario"]], given)
         cls._fill(values, given)
         if values.get("sink") in ("centre", "center"):
@@ -129,6 +149,8 @@ class NetworkConfig(BaseModel):
             )
         low_m, high_m = np.min(self.layout, axis=0), np.max(self.layout, axis=0)
         if fit:
+            if 0 < (high_m - low_m).max() < 1e-3:
+                raise InputError("layout spans less than a millimetre. Give it in metres.")
             return Area(*low_m.tolist(), *(high_m - low_m).tolist())
         if low_m.min() < 0 or high_m.max() > self.field_m:
             raise InputError(
@@ -153,6 +175,8 @@ class NetworkConfig(BaseModel):
                 raise InputError("Give initial_energy_j or battery_tiers, not both.")
             if abs((total := sum(share for _, share in self.battery_tiers)) - 1) > 1e-6:
                 raise InputError(f"The shares of battery_tiers add up to {total:g}, not 1.")
+        if 0 < self.speed_range_m[0] < 1e-18:
+            raise InputError("speed_m_per_step must be 0, or at least 1e-18.")
         if self.speed_range_m[0] > self.speed_range_m[1]:
             raise InputError("speed_m_per_step must be (lowest, highest), in that order.")
 
@@ -167,7 +191,26 @@ class NetworkConfig(BaseModel):
         lacking = {k: v for k, v in needed.items() if plain(getattr(self, k)) != plain(v)}
         if all(detector in self.detectors for detector in plain(needed.get("detectors", []))):
             lacking.pop("detectors", None)  # more than it needs do no harm
+        if dict(needed.get("features", {})).items() <= self.features.items():
+            lacking.pop("features", None)
         return lacking
+
+    @classmethod
+    def refuse_world_options(cls, asker: str, needed: Mapping[str, Any]) -> None:
+        """A policy that chose its own batteries or load would not be comparable."""
+        for name in needed.keys() - set(cls.protocol_options):
+            if name not in cls.model_fields:
+                raise unknown(f"option that {asker} requires,", name, cls.protocol_options)
+            raise InputError(
+                f"{asker} requires {name}, which is part of the world and is the same for every "
+                f"policy. Give it as an option of the environment. A policy may require only: "
+                f"{', '.join(cls.protocol_options)}."
+            )
+
+    def overruled_by(self, other: Self) -> dict[str, Any]:
+        """Those of the user's own options that have another value in `other`, with that value."""
+        given = {name: getattr(self, name) for name in self.protocol_options if name in self._given}
+        return {name: getattr(other, name) for name in other.lacks(given)}
 
     def meeting(self, needed: Mapping[str, Any]) -> Self:
         """These options with the `needed` ones. A list of detectors displaces only the default."""
@@ -176,6 +219,8 @@ class NetworkConfig(BaseModel):
             own = plain(needed["detectors"])
             asked = self._asked_detectors
             changes["detectors"] = own + [detector for detector in asked if detector not in own]
+        if "features" in changes:
+            changes["features"] = self.features | dict(changes["features"])
         config = self.replace(**changes)
         config._asked_detectors = self._asked_detectors
         return config

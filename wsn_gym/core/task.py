@@ -45,12 +45,18 @@ class Column(NamedTuple):
     settled_by: str = ""  # an episode that lacks this metric was cut off too early to tell
     scale: float = 1.0  # into the heading's unit
 
+    @property
+    def most(self) -> float:
+        """The largest value there can be."""
+        return 1.0 if self.form.endswith("%") else np.inf
+
 
 class Trace(NamedTuple):
     """A quantity that is followed through an episode."""
 
     label: str
     read: Callable[[Any], Array]  # (n_envs,) from a batch's state
+    most: Callable[[Any], float] = lambda config: np.inf  # its largest possible value
 
 
 class Scene(NamedTuple):
@@ -108,7 +114,15 @@ NETWORK_ARRAYS = {
 }
 
 NETWORK_TRACES = {
-    "alive": Trace("living nodes", lambda s: (s.alive & s.counted).sum(axis=1)),
-    "energy_j": Trace("mean energy left (J)", lambda s: s.energy_j.mean(axis=1)),
+    "alive": Trace(
+        "living nodes",
+        lambda s: (s.alive & s.counted).sum(axis=1),
+        lambda config: config.n_nodes - getattr(config, "n_attackers", 0),
+    ),
+    "energy_j": Trace(
+        "mean energy left (J)",
+        lambda s: s.energy_j.mean(axis=1),
+        lambda config: config.batteries_j.mean(),
+    ),
     "delivered": Trace("readings delivered", lambda s: s.delivered),
 }

@@ -12,6 +12,10 @@ from wsn_gym.jit.rows import Array
 WINDOW = 10
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 NORMAL = "normal"
+DESCRIPTION = "detector.json"
+# The seeds of the runs that a detector trains on by default. No other work uses them.
+TRAINING_RUNS = range(2_000_000, 2_000_400)
+SIMULATED = "simulated"  # stands for those runs, in place of a file's digest
 
 
 class Kind(NamedTuple):

@@ -1,8 +1,7 @@
-"""Labelled rows, their windows and their splits."""
+"""Labelled rows, and their windows."""
 
 import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wsn_gym.detectors.public import label_text, recognise
-from wsn_gym.detectors.reading import data_files, plain, read_file
-from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.detectors.labels import harmless, label_text
+from wsn_gym.detectors.tables import public
+from wsn_gym.detectors.tables.features import MAX_CATEGORIES, is_text, why_left_out
+from wsn_gym.detectors.tables.reading import data_files, plain, read_file
+from wsn_gym.inputs.errors import InputError, naming, unknown
 from wsn_gym.jit.rows import Array
 
 FORMAT_VERSION = 1
-PARTS, _SHARES = ("train", "validation", "test"), (0.7, 0.15, 0.15)
-_IDENTIFIER = re.compile(
-    r"(.*_)?(id|ip|mac|addr|address)|id_.*|unnamed.*|.*(dodag|doag|instance|node)_?id.*|"
-    r"label|run|node|step|seed|index|no|time|timestamp|date|datetime|second|format_version|"
-    r"source|destination|src|dst|from|to|who_ch|difficulty|"
-)
-_MAX_CATEGORIES, _MIN_GROUPS = 100, 10
 
 
 @dataclass
@@ -33,27 +27,28 @@ class Data:
     digest: str
 
     @classmethod
-    def read(cls, path: Path, label: str | None = None) -> "Data":
-        """In a folder, each file is a run."""
-        tables, digest = [], hashlib.sha256(repr(label).encode())
+    def read(
+        cls, path: Path, label: str | None = None, class_names: Mapping[str, str] | None = None
+    ) -> "Data":
+        """In a folder, each file is a run. `class_names` gives some labels other names."""
+        tables: dict[Path, pd.DataFrame] = {}
+        files: dict[str, Path] = {}  # by their digests
         for file in data_files(path):
-            digest.update(file.read_bytes())
-            table = read_file(file)
-            try:
+            table = read_file(file, label)
+            with naming(file):
                 table = _labelled(table, label)
-            except InputError as error:
-                raise InputError(f"{file}: {error}") from None
             if len(table):
-                tables.append(
-                    table.assign(
-                        run=file.name + table.get("run", pd.Series("", table.index)).astype(str)
-                    )
-                    if path.is_dir()
-                    else table
-                )
+                twin = files.setdefault(hashlib.sha256(file.read_bytes()).hexdigest(), file)
+                if twin != file:
+                    raise InputError(f"{file} is a copy of {twin}. Take one of them out.")
+                tables[file] = _as_run(table, file.name) if path.is_dir() else table
         if not tables:
             raise InputError(f"{path} has no labelled rows.")
-        return cls.of(pd.concat(tables), digest.hexdigest())
+        _refuse_other_columns(tables)
+        table = _renamed(pd.concat(tables.values()), class_names or {})
+        return cls.of(
+            table, hashlib.sha256(repr((label, class_names, *files)).encode()).hexdigest()
+        )
 
     @classmethod
     def of(cls, table: pd.DataFrame, digest: str) -> "Data":
@@ -76,23 +71,22 @@ class Data:
                 .to_numpy()
             )
 
-    def feature_names(self) -> list[str]:
-        """Every column but identifiers, which include text with very many values."""
-        names = [name for name in self.table if not _IDENTIFIER.fullmatch(name)]
-        return [
-            n for n in names if not self._is_text(n) or self.table[n].nunique() <= _MAX_CATEGORIES
-        ]
+    def left_out(self) -> dict[str, str]:
+        """The columns that are not features, each with the reason."""
+        names = (name for name in self.table if name != "label")
+        reasons = {name: why_left_out(self.table, name, self.sequential) for name in names}
+        return {name: reason for name, reason in reasons.items() if reason}
 
-    def _is_text(self, name: str) -> bool:
-        column = self.table[name]
-        if pd.api.types.is_numeric_dtype(column):
-            return False
-        return bool(pd.to_numeric(column.dropna()[:10_000], errors="coerce").notna().mean() < 0.5)
+    def feature_names(self) -> list[str]:
+        left_out = {"label", *self.left_out()}
+        return [name for name in self.table if name not in left_out]
 
     def categories(self, names: Sequence[str], rows: Array) -> dict[str, list[str]]:
         """Each text column's values in these rows, commonest first."""
         texts = {
-            name: label_text(self.table[name].iloc[rows]) for name in names if self._is_text(name)
+            name: label_text(self.table[name].iloc[rows])
+            for name in names
+            if is_text(self.table[name])
         }
         return {name: column.value_counts().index.tolist() for name, column in texts.items()}
 
@@ -122,18 +116,30 @@ class Data:
         return gathered
 
     def classes(self) -> list[str]:
+        """In alphabetical order, after any that is spelt as harmless."""
         counts = label_text(self.table["label"]).value_counts()
         if len(counts) < 2:
             raise InputError(
                 f"The data has a single class, {counts.index[0]!r}: there is nothing to tell apart."
             )
-        if len(counts) > _MAX_CATEGORIES:
+        if len(counts) > MAX_CATEGORIES:
             raise InputError(f"The label has {len(counts):,} values, so it is not a class.")
-        return sorted(counts.index, key=lambda name: (name not in ("normal", "delivered"), name))
+        return sorted(counts.index, key=lambda name: (not harmless([name]), name))
 
-    def targets(self, classes: Sequence[str] | None) -> Array:
+    def find_label(self, given: str, classes: Sequence[str] | None) -> str:
+        """A label that the user typed, as the data has it."""
+        if not given:
+            return ""
+        if classes is None:
+            raise InputError("A forecast has no classes, so leave out --normal.")
+        if (label := label_text(pd.Series([given])).iloc[0]) not in classes:
+            raise unknown("label", given, classes)
+        return str(label)
+
+    def targets(self, classes: Sequence[str] | None, aliases: Mapping[str, str] = {}) -> Array:
         """Each row's class as an index, or with no classes its label as a number."""
         labels = self.table["label"]
+        labels = label_text(labels).replace(dict(aliases)) if aliases else labels
         found = (
             pd.to_numeric(labels, errors="coerce").to_numpy(float)
             if classes is None
@@ -141,41 +147,49 @@ class Data:
         )
         bad = labels.notna().to_numpy() & (np.isnan(found) if classes is None else found < 0)
         if bad.any():
-            raise unknown("label", labels[bad].iloc[0], classes or ["a number"])
+            error = unknown("label", label_text(labels[bad]).iloc[0], classes or ["a number"])
+            raise InputError(
+                f"{error} --class-name LABEL=NAME renames a label." if classes else error
+            )
         return found
-
-    def split(self, seed: int, classify: bool) -> tuple[dict[str, Array], str]:
-        """Labelled rows for each part, and what was kept apart: runs, else nodes, else rows."""
-        table = self.table.iloc[self.labelled]
-        for keys in (["run"], [n for n in ("run", "node") if n in table], []):
-            groups = np.arange(len(table))
-            if keys and set(keys) <= set(table):
-                groups = table.groupby(keys, dropna=False).ngroup().to_numpy()
-            if not keys or (set(keys) <= set(table) and groups.max() + 1 >= _MIN_GROUPS):
-                break
-        # Groups are dealt within their rarest class, so that every part gets some of each.
-        rarity = table.groupby("label")["label"].transform("size") if classify else 0 * groups
-        strata = pd.Series(np.asarray(rarity)).groupby(groups).min()
-        shuffled = strata.sample(frac=1, random_state=seed).groupby(strata)
-        place = ((shuffled.cumcount() + 0.5) / shuffled.transform("size")).sort_index().to_numpy()
-        part = np.searchsorted(np.cumsum(_SHARES), place)[groups]
-        parts = {name: self.labelled[part == k] for k, name in enumerate(PARTS)}
-        if not all(map(len, parts.values())):
-            raise InputError(f"{len(table)} labelled rows are too few to split three ways.")
-        return parts, (keys or ["row"])[-1]
 
 
 def _labelled(table: pd.DataFrame, label: str | None) -> pd.DataFrame:
-    if "format_version" in table and table["format_version"].max() > FORMAT_VERSION:
-        raise InputError("its format needs a newer wsn-gym.")
-    if label is not None and plain(label) not in table:
-        raise unknown("label column", label, table.columns)
-    if label is None or plain(label) in ("label", "attack_type"):
-        table = recognise(table)
-    if label is not None and plain(label) in table:
-        table = table.drop(
-            columns=["label"] if "label" in table and plain(label) != "label" else []
-        ).rename(columns={plain(label): "label"})
-    if len(table) and "label" not in table:
+    """The table with its label in the column `label`, or no rows if it has no labels."""
+    if "format_version" in table:
+        if table["format_version"].max() > FORMAT_VERSION:
+            raise InputError("its format needs a newer wsn-gym.")
+        table = table.assign(seed=table.get("run"))  # in our own data sets, a run is its seed
+    names = public.known_names(table)
+    table = table.rename(columns=names)
+    chosen = public.usual_label(table) if label is None else names.get(plain(label), plain(label))
+    if chosen not in table:
+        if public.lacks_labels(table) and chosen == "label":
+            return table[:0]
+        if label is not None:
+            raise unknown("label column", label, table.columns)
         raise InputError("no column is named 'label'. Name the label's column with --label.")
-    return table[:0] if not len(table) or table["label"].isna().all() else table
+    table = table.drop(columns=list({"label"} & set(table) - {chosen}))
+    table = public.arranged(table.rename(columns={chosen: "label"}))
+    return table[:0] if table["label"].isna().all() else table
+
+
+def _as_run(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table.assign(run=name + table.get("run", pd.Series("", table.index)).astype(str))
+
+
+def _refuse_other_columns(tables: dict[Path, pd.DataFrame]) -> None:
+    """A column that only some files have would tell which file a row is from."""
+    (first, columns), *others = ((file, set(table)) for file, table in tables.items())
+    for file, own in others:
+        if differing := sorted(own ^ columns):
+            raise InputError(f"Only one of {first} and {file} has the column {differing[0]!r}.")
+
+
+def _renamed(table: pd.DataFrame, class_names: Mapping[str, str]) -> pd.DataFrame:
+    if not class_names:
+        return table
+    labels, old = label_text(table["label"]), label_text(pd.Series([*class_names]))
+    for name in set(old) - set(labels.dropna()):
+        raise unknown("label", name, labels.dropna().unique())
+    return table.assign(label=labels.replace(dict(zip(old, class_names.values(), strict=True))))

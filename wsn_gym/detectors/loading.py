@@ -5,11 +5,10 @@ import os
 from pathlib import Path
 from typing import Any, Protocol
 
-from wsn_gym.detectors.catalogue import KINDS, WEIGHTS_FOLDER
+from wsn_gym.detectors.catalogue import DESCRIPTION, KINDS, WEIGHTS_FOLDER
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
 
-DESCRIPTION = "detector.json"
 _MAX_WINDOW = 1000
 
 

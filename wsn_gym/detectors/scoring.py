@@ -10,7 +10,10 @@ import pandas as pd
 from sklearn import metrics
 
 from wsn_gym.detectors.data import Data
+from wsn_gym.detectors.labels import HOW_TO_NAME, attack_outputs, harmless, label_text
 from wsn_gym.detectors.loading import Detector
+from wsn_gym.detectors.splits import rows_to_score
+from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 
 _CHUNK = 8192
@@ -29,24 +32,26 @@ class Scores:
     inference_us: float
 
 
-def score(detector: Detector, data: Data) -> Scores:
-    """On the data it was trained on, only the test part counts."""
-    notes, outputs = getattr(detector, "notes", {}), list(detector.outputs)
+def score(detector: Detector, data: Data, normal: str = "") -> Scores:
+    """Rows that it was trained on never count. `normal` is the data's harmless label."""
+    outputs = list(detector.outputs)
     forecast = outputs == ["energy_j"] or bool(getattr(detector, "target", ""))
-    rows, part = data.labelled, "all rows"
-    if notes.get("data_sha256") == data.digest:
-        parts, split_by = data.split(notes["seed"], not forecast)
-        rows, part = parts["test"], f"the test part, split by {split_by}"
     values = data.values(detector.inputs, getattr(detector, "categories", {}))
-    alone = len(outputs) == 1 and not forecast  # it gives the chance that a row is not normal
-    classes = data.classes() if alone else outputs
-    truth, began = data.targets(None if forecast else classes)[rows], time.perf_counter()
+    if forecast:
+        data.find_label(normal, None)
+        truth = data.targets(None)
+    else:
+        classes, truth, trivial = _true_classes(detector, data, normal)
+    rows, part = rows_to_score(detector, data, values)
+    truth, began = truth[rows], time.perf_counter()
     chunks = np.array_split(rows, -(-len(rows) // _CHUNK))
     predicted = np.concatenate(
         [detector.predict(data.windows(values, r, detector.window)[None])[0] for r in chunks]
     )
     inference_us = 1e6 * (time.perf_counter() - began) / len(rows)
-    name = getattr(detector, "model", detector.name)
+    if predicted.shape != (len(rows), len(outputs)) or not np.isfinite(predicted).all():
+        raise InputError(f"The detector {detector.name!r} must return a number for each output.")
+    name = detector.model if isinstance(getattr(detector, "model", None), str) else detector.name  # type: ignore[attr-defined]
 
     def column(wanted: str) -> Array:
         return data.values([wanted], {})[rows, 0].astype(float)
@@ -66,18 +71,39 @@ def score(detector: Detector, data: Data) -> Scores:
             None,
             inference_us,
         )
-    if alone:
-        classes, truth = [classes[0], *outputs], truth.clip(max=1)
+    if len(outputs) == 1:
         predicted = np.column_stack([1 - predicted, predicted])
-    always = np.eye(len(classes))[np.zeros(len(rows), int)]
+    trivial = int(np.bincount(truth).argmax()) if trivial is None else trivial
+    always = np.eye(len(classes))[np.full(len(rows), trivial)]
     overall = {
         name: overall_metrics(truth, predicted),
-        f"always {classes[0]}": overall_metrics(truth, always),
+        f"always {classes[trivial]}": overall_metrics(truth, always),
     }
-    if classes[-1] == "lost" and "parent_etx" in data.table and np.ptp(truth):
-        overall["the link's own ETX"] = {"auc": metrics.roc_auc_score(truth, column("parent_etx"))}
+    if "lost" in classes and "parent_etx" in data.table and np.ptp(truth):
+        lost = truth == classes.index("lost")
+        overall["the link's own ETX"] = {"auc": metrics.roc_auc_score(lost, column("parent_etx"))}
     by_class = class_metrics(truth, predicted).rename(index=dict(enumerate(classes)))
     return Scores(part, classes, truth, predicted, pd.DataFrame(overall).T, by_class, inference_us)
+
+
+def _true_classes(detector: Any, data: Data, normal: str) -> tuple[list[str], Array, int | None]:
+    """The classes, each row's as an index, and the harmless one's index if it is known."""
+    outputs, labels = list(detector.outputs), label_text(data.table["label"])
+    present, own = list(labels.dropna().unique()), str(getattr(detector, "normal", ""))
+    normal = data.find_label(normal, present)
+    benign = harmless(present, normal or own)
+    if len(outputs) == 1:  # it gives the chance that a row is not normal
+        if not benign:
+            raise InputError(f"None of the labels {present} is known as harmless. {HOW_TO_NAME}")
+        return [benign[0], *attack_outputs(detector)], (~labels.isin(benign)).to_numpy(int), 0
+    harmless_output = next(iter(harmless(outputs, own) or harmless(outputs, normal)), None)
+    if harmless_output is None:
+        return outputs, data.targets(outputs), None
+    spelt_as_output = dict.fromkeys(set(benign) - {*map(str.lower, outputs)}, harmless_output)
+    if normal and normal != harmless_output.lower() and normal not in spelt_as_output:
+        raise InputError(f"The detector's harmless class is {harmless_output!r}, not {normal!r}.")
+    truth = data.targets(outputs, spelt_as_output)
+    return outputs, truth, outputs.index(harmless_output)
 
 
 def forecast_metrics(now_j: Array, next_j: Array, forecast_j: Array) -> dict[str, float]:

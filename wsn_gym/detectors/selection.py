@@ -5,7 +5,6 @@ import functools
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from wsn_gym.inputs.errors import unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.optimisers import OPTIMISERS, Result
 
@@ -17,8 +16,6 @@ def select_features(method: str, scaled: Array, classes: Array, groups: Array, s
 
     Pass training rows alone. The rows of even `groups` predict those of odd ones.
     """
-    if method not in OPTIMISERS:
-        raise unknown("feature selection", method, [*OPTIMISERS, "none"])
     rng = np.random.default_rng(seed)
     halves = (np.flatnonzero(groups % 2 == half) for half in (0, 1))
     # Rare classes are drawn more often, or a feature that only they need would go.

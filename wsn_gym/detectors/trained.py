@@ -4,22 +4,23 @@ import copy
 import json
 import multiprocessing
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from wsn_gym.detectors.loading import DESCRIPTION
+from wsn_gym.detectors.catalogue import DESCRIPTION
 from wsn_gym.detectors.models import NETWORKS, build_network
 from wsn_gym.detectors.scaling import Scaler
 from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.storage import check_version, reading
 from wsn_gym.jit.rows import Array
 
 FORMAT_VERSION = 1
-_WEIGHTS, _ESTIMATOR = "weights.safetensors", "estimator.skops"
+_WEIGHTS, _ESTIMATOR, _ROWS = "weights.safetensors", "estimator.skops", "rows.safetensors"
 _CHUNK = 2048
 
 
@@ -51,16 +52,26 @@ class TrainedDetector:
     target: str = ""
     target_unit: float = 1.0
     notes: dict[str, Any] = field(default_factory=dict)  # how it was made
+    normal: str = ""  # the harmless class, if the user named it
 
     def __post_init__(self) -> None:
         self.scaler = Scaler(*self.scaler)
         self.fitted: Any = None
+        self._folder: Path | None = None
         if self.model in NETWORKS:
             with torch.random.fork_rng([]):  # leave the caller's random numbers as they were
                 torch.default_generator.manual_seed(self.notes.get("seed", 0))
                 self.fitted = build_network(
                     self.model, self.size, len(self.inputs), self.window, len(self.outputs)
                 )
+
+    @cached_property
+    def seen_rows(self) -> Any:
+        """Its data's rows, as a `SeenRows`. Only scoring needs them."""
+        from wsn_gym.detectors.splits import SeenRows  # it loads pandas
+
+        listed = self.notes.get("lists_rows")
+        return SeenRows.load(self._folder / _ROWS) if self._folder and listed else None
 
     def predict(self, windows: Array) -> Array:
         flat = windows.reshape(-1, self.window, len(self.inputs))
@@ -106,22 +117,24 @@ class TrainedDetector:
             import skops.io
 
             skops.io.dump(self.fitted, folder / _ESTIMATOR, compression=8)
+        if self.notes.get("lists_rows"):
+            self.seen_rows.save(folder / _ROWS)
         description = {"format_version": FORMAT_VERSION, **asdict(self)}
         (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", "utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "TrainedDetector":
-        try:
-            description = json.loads((folder / DESCRIPTION).read_bytes())
-            if description.pop("format_version") > FORMAT_VERSION:
-                raise InputError("its format needs a newer wsn-gym")
+        with reading(path := folder / DESCRIPTION):
+            description = json.loads(path.read_bytes())
+            check_version(path, description.pop("format_version"), FORMAT_VERSION)
             detector = cls(**description)
-            if detector.model in NETWORKS:
+        detector._folder = folder
+        if detector.model in NETWORKS:
+            with reading(folder / _WEIGHTS):
                 detector.fitted.load_state_dict(load_file(folder / _WEIGHTS))
-            else:
+        else:
+            with reading(folder / _ESTIMATOR):
                 detector.fitted = _load_estimator(folder / _ESTIMATOR)
-        except (ValueError, KeyError, TypeError, RuntimeError, OSError, SafetensorError) as error:
-            raise InputError(f"The detector in {folder} cannot be loaded: {error}") from None
         return detector.place("auto")
 
 

@@ -3,26 +3,29 @@
 import copy
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wsn_gym.detectors.catalogue import WINDOW, find_kind
+from wsn_gym.detectors.catalogue import DESCRIPTION, SIMULATED, WINDOW, find_kind
 from wsn_gym.detectors.data import Data
 from wsn_gym.detectors.estimators import ESTIMATORS, build_estimator
 from wsn_gym.detectors.models import NETWORKS, Tokens
 from wsn_gym.detectors.scaling import Scaler
 from wsn_gym.detectors.selection import select_features
+from wsn_gym.detectors.splits import SeenRows, scaler_rows, split
 from wsn_gym.detectors.trained import TrainedDetector
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
+from wsn_gym.optimisers import OPTIMISERS
 
 # size -> rows in a batch, peak learning rate, weight decay
 _SCHEDULES = {"compact": (256, 6e-3, 1e-2), "paper": (64, 1e-3, 1e-4)}
-_SAMPLE_ROWS, _VALIDATION_ROWS, _CLIP = 100_000, 30_000, 5.0
+_VALIDATION_ROWS, _CLIP = 30_000, 5.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Plan:
     epoch_rows: int = 100_000  # the most that an epoch draws from the training part
     seed: int = 0
     device: str = "auto"
+    normal: str = ""  # the label of the harmless class
 
     def __post_init__(self) -> None:
         find_kind(self.name)
@@ -42,6 +46,20 @@ class Plan:
             raise unknown("model", self.model, [*NETWORKS, *ESTIMATORS])
         if self.size not in _SCHEDULES:
             raise unknown("size", self.size, _SCHEDULES)
+        if self.select not in (None, "none", *OPTIMISERS):
+            raise unknown("feature selection", self.select, [*OPTIMISERS, "none"])
+
+
+def resume(folder: Path, plan: Plan, data: Data | None = None) -> TrainedDetector | None:
+    """The detector that this same plan and data left in a folder. Any other content is refused."""
+    if not any(folder.glob("[!.]*")):
+        return None
+    if (folder / DESCRIPTION).is_file():
+        detector = TrainedDetector.load(folder)
+        same_data = data is None or detector.notes.get("data_sha256") == data.digest
+        if same_data and detector.notes.get("plan") == asdict(plan):
+            return detector
+    raise InputError(f"{folder} is not empty, and is not this command's. Use another --out.")
 
 
 def train(
@@ -49,16 +67,20 @@ def train(
 ) -> TrainedDetector:
     kind, began = find_kind(plan.name), time.perf_counter()
     rng, classes = np.random.default_rng(plan.seed), None if kind.target else data.classes()
-    parts, split_by = data.split(plan.seed, bool(classes))
-    sample, names = rng.permutation(parts["train"])[:_SAMPLE_ROWS], data.feature_names()
+    normal, names = data.find_label(plan.normal, classes), data.feature_names()
     if not names or (kind.target and kind.target not in names):
         raise InputError(
             f"The data has no column {kind.target or 'but identifiers and the label'}."
         )
+    every_value = data.values(names, data.categories(names, data.labelled))
+    parts, split_by = split(data, plan.seed, bool(classes), every_value)
+    sample = scaler_rows(parts, rng)
     categories, targets = data.categories(names, parts["train"]), data.targets(classes)
     values = data.values(names, categories)
     scaler = Scaler.fit(values[sample], kind.scaling)
     notes: dict[str, Any] = {"seed": plan.seed, "data_sha256": data.digest, "split_by": split_by}
+    notes |= {"plan": asdict(plan), "left_out": data.left_out()}
+    notes["lists_rows"] = data.digest != SIMULATED  # those are known by their seeds
 
     kept = np.ones(len(names), bool)
     if (method := plan.select or kind.select) != "none":
@@ -91,7 +113,9 @@ def train(
         kind.target,
         unit,
         notes,
+        normal,
     )
+    detector.seen_rows = SeenRows.of(data, values[:, kept], parts)
     scaled, blank = (detector.scaler.apply(v[..., kept]) for v in (values, np.zeros(len(names))))
 
     def batch(rows: Array) -> tuple[Array, Array]:

@@ -12,8 +12,8 @@ from wsn_gym.envs.hooks import View, call_checked, declare_features
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
 from wsn_gym.envs.threads import Crew
-from wsn_gym.envs.validation import ActionReader, whole_number
-from wsn_gym.inputs.errors import InputError, NotRunningError
+from wsn_gym.envs.validation import ActionReader
+from wsn_gym.inputs.errors import InputError, NotRunningError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import DUE, IDLE, RUNNING
 
@@ -48,7 +48,7 @@ class Engine:
         self.action_space = mode.space(config.n_nodes)
         self.action_shape: tuple[int, ...] = self.action_space.shape or ()
         self.state = self.task.state.allocate(self.n_envs, self.task.settings(config, built_in))
-        self.seed([secrets.randbits(64) for _ in range(self.n_envs)])
+        self._unseeded, self._own_limit = set(range(self.n_envs)), int(self.state[0].max_steps)
 
         self._read_actions = ActionReader(self.action_space, mode).read
         self._n_observed = self.n_envs * config.n_nodes * len(built_in)
@@ -71,17 +71,21 @@ class Engine:
         given = {e: whole_number("A seed", s, 0) for e, s in enumerate(seeds) if s is not None}
         for e, seed in given.items():
             self.state.seed[e], self.state.episode[e] = seed % 2**64, 0  # type: ignore[index]
+        self._unseeded -= given.keys()
 
     def limit_steps(self, limit: int | None) -> None:
         """Enforce Gymnasium's `max_episode_steps`, beside the task's own limit."""
-        if limit is not None and limit != -1:
-            limit = whole_number("max_episode_steps", limit, 1)
-            self.state.max_steps = min(limit, int(self.state[0].max_steps))
+        given = limit is not None and limit != -1
+        limit = whole_number("max_episode_steps", limit, 1) if given else self._own_limit
+        self.state.max_steps = min(limit, self._own_limit)
 
     def reset(self, which: Any = slice(None), obs: Array | None = None) -> Array:
         """Start the next episode of the chosen networks, and write their rows of `obs`."""
         self.status[which] = DUE
         due, fresh = self.status == DUE, np.empty(self._n_observed, np.float32)
+        for e in self._unseeded:  # drawn only now, so that copies of this engine differ
+            if due[e]:
+                self.state.seed[e] = secrets.randbits(64)  # type: ignore[index]
         self._advance(_NO_ACTIONS, fresh, np.empty(self.n_envs))
         fresh = self._add_features(fresh, due)
         if obs is None:

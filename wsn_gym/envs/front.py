@@ -1,10 +1,13 @@
 """What all four front ends show of their engine."""
 
+import warnings
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from wsn_gym.core.task import positions_m
 from wsn_gym.envs.engine import Engine
+from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 
 if TYPE_CHECKING:
@@ -83,6 +86,9 @@ class Front:
     def _draw(self, index: int = 0) -> Array | None:
         """A picture of one network; in `human` mode it goes to a window instead."""
         if self.config.render_mode is None:
+            warnings.warn(
+                "Nothing is drawn: make the environment with a render_mode.", stacklevel=3
+            )
             return None
         self.engine.require_started()
         picture = self._viewer.draw([self.engine.state[index]])
@@ -94,6 +100,20 @@ class Front:
     def _close_viewer(self) -> None:
         if viewer := vars(self).pop("_viewer", None):
             viewer.close()
+
+    def _refuse_options(self, names: Iterable[str]) -> None:
+        for name in names:
+            raise InputError(
+                f"Cannot set {name!r} here. Options are fixed when the environment is made: pass "
+                "them to the call that makes it."
+            )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        engine = vars(self).get("engine")
+        is_option = engine and name in vars(engine.config)
+        if is_option and (name != "render_mode" or value != self.config.render_mode):
+            self._refuse_options([name])
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_viewer"}

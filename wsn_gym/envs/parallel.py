@@ -1,6 +1,7 @@
 """One network as a PettingZoo environment, with an agent for each node."""
 
 import copy
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from pettingzoo.utils.conversions import parallel_to_aec
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.envs.single import NOT_RUNNING
+from wsn_gym.envs.validation import as_extremes
 from wsn_gym.inputs.errors import InputError, NotRunningError, unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import TERMINATED
@@ -102,6 +104,10 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], dict[str, dict[str, Any]]]:
+        # PettingZoo's API test passes a made-up option, which must not raise.
+        self._refuse_options(vars(self.config).keys() & (options or {}))
+        if options:
+            warnings.warn(f"reset takes no options, so {[*options]} has no effect.", stacklevel=2)
         self.engine.seed([seed])
         self._obs = self.engine.reset()
         self.agents = self.possible_agents.copy()
@@ -174,6 +180,8 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             rows = np.array(given[:n_living]).reshape(n_living, self._width)
         except ValueError:
             raise InputError(f"Each node's action must have shape ({self._width},).") from None
+        if isinstance(self.engine.action_space, Box):
+            rows = as_extremes(rows)
         if n_living < n_nodes:
             rows, living = np.zeros((n_nodes, self._width), rows.dtype), rows
             rows[self._nodes] = living
@@ -186,7 +194,11 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
     def _read_intensity(self, action: Any) -> float:
         if np.size(action) != 1 or not np.isfinite(action).all():
             raise InputError("The attacker's action must be one finite number.")
-        return float(self.config.attack_intensity * (np.clip(action, -1, 1).item() + 1) / 2)
+        return float(
+            self.config.attack_intensity
+            * (as_extremes(np.asarray(action)).clip(-1, 1).item() + 1)
+            / 2
+        )
 
     def render(self) -> Array | None:
         return self._draw()

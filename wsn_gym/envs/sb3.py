@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -12,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import Front
-from wsn_gym.envs.validation import whole_number
+from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import RUNNING, TRUNCATED
 
@@ -34,7 +35,8 @@ def make_sb3_vec_env(
     engine = Engine.from_options(env_id, options, n_envs, threads)
     engine.limit_steps(max_episode_steps)
     env = NetworkVecEnv(engine)
-    env.seed(seed)
+    if seed is not None:
+        env.seed(seed)
     return env
 
 
@@ -97,17 +99,40 @@ class NetworkVecEnv(Front, VecEnv):
         return self._per_network(attr_name, value, indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """The networks share one set of attributes."""
+        """Attach a value of your own to all the networks. Options cannot be set."""
+        self._require_all(indices, f"set_attr({attr_name!r})")
+        if isinstance(getattr(type(self), attr_name, None), property):
+            raise InputError(f"{attr_name} can be read, but not set.")
         setattr(self, attr_name, value)
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        each = options if isinstance(options, list) else [options]
+        self._refuse_options(name for own in each for name in own or ())
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name == "render":
-            return [self._draw(e) for e in self._get_indices(indices)]
+            return [self._draw(e, *args, **kwargs) for e in self._get_indices(indices)]
         if method_name == "get_wrapper_attr":
-            return self.get_attr(args[0], indices)
+            return self.get_attr(*args, *kwargs.values(), indices=indices)  # type: ignore[misc]
+        if method_name in ("reset", "step", "seed"):
+            raise InputError(f"The networks {method_name} together: call {method_name}() instead.")
+        if method_name not in _PER_NETWORK:
+            self._require_all(indices, f"env_method({method_name!r})")
         return self._per_network(method_name, getattr(self, method_name)(*args, **kwargs), indices)
+
+    def _get_indices(self, indices: VecEnvIndices) -> list[int]:
+        chosen = [int(indices)] if isinstance(indices, Integral) else super()._get_indices(indices)
+        chosen = list(chosen)
+        for e in chosen:
+            if not -self.num_envs <= e < self.num_envs:
+                raise InputError(f"There is no network {e} in a batch of {self.num_envs}.")
+        return [e % self.num_envs for e in chosen]
+
+    def _require_all(self, indices: VecEnvIndices, call: str) -> None:
+        if len(set(self._get_indices(indices))) < self.num_envs:
+            raise InputError(f"{call} acts on all the networks of a batch, so leave out indices.")
 
     def _per_network(self, name: str, value: Any, indices: VecEnvIndices) -> list[Any]:
         split = name in _PER_NETWORK and not callable(value)

@@ -1,8 +1,10 @@
 """One network as a Gymnasium environment."""
 
+import inspect
 from typing import Any
 
 import gymnasium
+from gymnasium.wrappers import TimeLimit
 
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
@@ -28,7 +30,9 @@ class NetworkEnv(Front, gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        self._refuse_options(options or ())
         self.engine.seed([seed])
+        self.engine.limit_steps(_wrappers_time_limit(self))
         super().reset(seed=None if seed is None else int(seed))
         obs = self.engine.reset()
         self._running = True
@@ -41,16 +45,33 @@ class NetworkEnv(Front, gymnasium.Env[Array, Any]):
             raise NotRunningError(NOT_RUNNING)
         engine = self.engine
         obs, rewards, ended = engine.step(action, engine.action_shape)
-        self._running = not ended
         if self.render_mode == "human":
             self._draw()
         if not ended:
             return obs, rewards.item(), False, False, {}
+        self._running = False
         terminated = bool(engine.status[0] == TERMINATED)
         return obs, rewards.item(), terminated, not terminated, {"metrics": engine.metrics(0)}
+
+    def set_wrapper_attr(self, name: str, value: Any, **kwargs: Any) -> bool:
+        self._refuse_options({name} & vars(self.config).keys())
+        return super().set_wrapper_attr(name, value, **kwargs)
 
     def render(self) -> Any:
         return self._draw()
 
     def close(self) -> None:
         self._close_viewer()
+
+
+def _wrappers_time_limit(env: NetworkEnv) -> int | None:
+    """The limit of the `TimeLimit` through which this environment is being reset, if any.
+
+    The last step must carry the metrics, so the engine has to know of `max_episode_steps`.
+    Gymnasium never tells an environment of it, and the call stack is the only way to the wrapper.
+    """
+    limits, frame = [], inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code is TimeLimit.reset.__code__ and frame.f_locals["self"].unwrapped is env:
+            limits.append(frame.f_locals["self"]._max_episode_steps)
+    return min(limits, default=None)

@@ -1,6 +1,5 @@
 """Checks on what callers pass to a front end."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from wsn_gym.jit.rows import Array
 _FLOAT32 = np.dtype(np.float32)
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
+def as_extremes(actions: Array) -> Array:
+    """Booleans as the ends of a `Box`. Taken as 0, False would lead with a chance of one half."""
+    return np.where(actions, np.float32(1), np.float32(-1)) if actions.dtype == bool else actions
 
 
 class ActionReader:
@@ -41,6 +39,7 @@ class ActionReader:
         if values.dtype.kind not in "fiub":
             raise InputError(f"The action must hold real numbers, not {values.dtype}.")
         if self._is_box:
+            values = as_extremes(values)
             huge = np.isfinite(values) & (np.abs(values) > 1)  # would overflow float32
             values = np.where(huge, np.sign(values), values) if huge.any() else values
         else:

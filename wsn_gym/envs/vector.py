@@ -9,8 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
-from wsn_gym.envs.validation import whole_number
-from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import DUE, TERMINATED, TRUNCATED
 
@@ -47,6 +46,7 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
         """A seed s stands for s, s + 1, and so on."""
         if options and "reset_mask" in options:
             raise InputError("reset_mask is not supported: networks restart by themselves.")
+        self._refuse_options(options or ())
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"Got {len(seed)} seeds for {self.num_envs} environments.")

@@ -14,6 +14,7 @@ from scipy.optimize import Bounds, linprog, minimize
 from scipy.sparse import csr_array, vstack
 from scipy.spatial.distance import cdist
 
+from wsn_gym.envs.unwrapping import engines_of
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.kernels import compiled
 from wsn_gym.jit.rows import Array
@@ -51,11 +52,12 @@ def lifetime_bound(env: Any) -> Any:
     It is for the environment's current layout; a batch gives an array. It covers trees whose
     heads all send to the sink, but not multi-hop policies.
     """
-    engine = env.unwrapped.engine
-    if reason := why_unbounded(engine.config):
-        raise InputError(f"There is no lifetime bound here: {reason}.")
-    engine.require_started()
-    bounds = [network_bound(engine.config, engine.state[e]) for e in range(engine.n_envs)]
+    bounds = []
+    for engine in engines_of(env):
+        if reason := why_unbounded(engine.config):
+            raise InputError(f"There is no lifetime bound here: {reason}.")
+        engine.require_started()
+        bounds += [network_bound(engine.config, engine.state[e]) for e in range(engine.n_envs)]
     return np.array(bounds) if hasattr(env.unwrapped, "num_envs") else bounds[0]
 
 

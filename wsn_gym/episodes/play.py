@@ -37,8 +37,8 @@ def play(
 ) -> list[Episode]:
     """Play one batch to its end. `watch` is called after the reset and after each step.
 
-    `decision_us` is always the time to decide for one network alone, so that batched policies
-    and others compare: a batched one is also timed on single rows, now and then.
+    `decision_us` is always the processor time to decide for one network alone, so that batched
+    policies and others compare: a batched one is also timed on single rows, now and then.
     """
     engine = Engine(env_id, config, len(seeds))
     engine.seed(seeds)
@@ -51,13 +51,13 @@ def play(
         if watch:
             watch(engine, obs)
         seen = obs if len(running) == n_envs else obs[running]
-        began = time.perf_counter()
+        began = _cpu_s() if n_envs == 1 else 0.0
         decided = policy.predict(seen, state=memory, episode_start=starting, deterministic=True)
         if not isinstance(decided, tuple):
             raise InputError(f"{type(policy).__name__}.predict must return (action, state).")
         actions, memory = decided
         if n_envs == 1:
-            timings[0].append(time.perf_counter() - began)
+            timings[0].append(_cpu_s() - began)
         elif step % _TIMING_EVERY_STEPS == 0:
             _time_alone(copy.copy(policy), obs, running, timings)
         obs, _, ended = engine.step(_fill(actions, running, shape), shape)
@@ -78,10 +78,16 @@ def play(
 
 
 def _time_alone(policy: Any, obs: Array, running: Array, timings: list[list[float]]) -> None:
+    policy.predict(obs[running[0]])  # the first call for one row may compile
     for e in running.tolist():
-        began = time.perf_counter()
+        began = _cpu_s()
         policy.predict(obs[e])
-        timings[e].append(time.perf_counter() - began)
+        timings[e].append(_cpu_s() - began)
+
+
+def _cpu_s() -> float:
+    """This thread's processor time, which other work on the machine does not add to."""
+    return time.thread_time()
 
 
 def _fill(actions: Any, running: Array, shape: tuple[int, ...]) -> Any:

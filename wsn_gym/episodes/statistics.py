@@ -1,49 +1,159 @@
-"""Means, intervals, tests and ranks of one case's episodes."""
+"""Means, intervals, tests and ranks of one case's episodes, all from one procedure.
+
+Every pair of policies gets a t test, paired by seed, and Holm's correction covers all the pairs.
+Ranks, ties, p values and the intervals of differences are read from those same tests.
+"""
 
 import itertools
-import warnings
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
-from wsn_gym.core.task import Task
-from wsn_gym.inputs.errors import unknown
+from wsn_gym.core.task import Column
 from wsn_gym.jit.rows import Array
 
-CONFIDENCE = 0.95
+ALPHA = 0.05
+FEWEST_TESTED_SEEDS = 3  # two seeds cannot tell even 400 rounds from 60
 SINGLE_HOP, MULTI_HOP, ORACLE = "", "multi-hop", "oracle"
 
 
-def half_width(values: Any, axis: int = 0) -> Any:
-    """Half of the t interval of the mean; NaN for a single value."""
-    count = np.shape(values)[axis]
-    if count < 2:
-        return np.mean(values, axis) * np.nan
-    return stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * np.std(values, axis, ddof=1) / count**0.5
+class Estimate(NamedTuple):
+    """A mean, and a (standard error, degrees of freedom) for each source of chance.
+
+    The sources are the seeds and, for a policy with several, its training runs. The less certain
+    one decides.
+    """
+
+    mean: float
+    errors: list[tuple[float, float]]
+
+    def half_width(self, alpha: float = ALPHA) -> float:
+        widths = [-error * special.stdtrit(df, alpha / 2) for error, df in self.errors]
+        return float(max(widths, default=np.nan))
+
+    def p_value(self) -> float:
+        """Of the hypothesis that the true mean is 0."""
+        sizes = [(abs(self.mean) / error if error else np.inf, df) for error, df in self.errors]
+        return float(max(2 * special.stdtr(df, -t) for t, df in sizes)) if self.mean else 1.0
+
+
+def estimate(values: Array, minus: Array | None = None) -> Estimate:
+    """The mean of (runs, seeds) values, or of their difference from others on the same seeds."""
+    by_seed = values.mean(axis=0) - (0 if minus is None else minus.mean(axis=0))
+    by_run = [part.mean(axis=1) for part in (values, minus) if part is not None]
+    errors = [_error([by_seed]), _error(by_run)]
+    return Estimate(float(by_seed.mean()), [error for error in errors if error])
+
+
+def _error(samples: list[Array]) -> tuple[float, float] | None:
+    """Of the sum of independent samples' means, with Welch's degrees of freedom."""
+    parts = [(one.var(ddof=1) / len(one), len(one) - 1) for one in samples if len(one) > 1]
+    if not parts:
+        return None
+    variance = sum(part for part, _ in parts)
+    if not variance:
+        return 0.0, parts[0][1]
+    return variance**0.5, 1 / sum((part / variance) ** 2 / df for part, df in parts)
+
+
+def by_run_and_seed(episodes: pd.DataFrame, metric: str) -> Array:
+    """(runs, seeds) values of one policy, on the seeds in which every run has one."""
+    table = episodes.pivot(index="spec", columns="seed", values=metric)
+    return table.dropna(axis=1).to_numpy(float)
 
 
 def interval(episodes: pd.DataFrame, metric: str) -> float:
-    """Over training runs where a policy has several, and otherwise over seeds."""
-    by_run = episodes.groupby("spec")[metric].mean()
-    return float(half_width(by_run if len(by_run) > 1 else episodes[metric].dropna()))
+    """Half of the 95% interval of one policy's mean; NaN for a single value."""
+    values = by_run_and_seed(episodes, metric)
+    return estimate(values).half_width() if values.size else np.nan
 
 
-def holm(p_values: Any) -> Array:
-    """Holm's step-down correction."""
-    p = np.nan_to_num(np.asarray(p_values, float), nan=1.0)
-    order = p.argsort()
-    corrected = np.empty_like(p)
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
-    return corrected
+def holm(p_values: Any) -> tuple[Array, Array]:
+    """Holm's corrected p values, and the level at which his procedure tested each.
+
+    An interval at that level leaves out 0 exactly if the corrected p is below `ALPHA`.
+    """
+    p = np.asarray(p_values, float)
+    order, remaining = p.argsort(), np.arange(len(p), 0, -1)
+    corrected, levels = np.empty_like(p), np.empty_like(p)
+    corrected[order] = np.maximum.accumulate(p[order] * remaining).clip(max=1)
+    levels[order] = ALPHA / np.maximum(remaining, (corrected >= ALPHA).sum())
+    return corrected, levels
 
 
-def summarise(task: Task, episodes: pd.DataFrame) -> pd.DataFrame:
+class Difference(NamedTuple):
+    """One policy's score less another's. With too few seeds for a test, only `mean` is known."""
+
+    mean: float
+    half_width: float = np.nan
+    effect_size: float = np.nan
+    p_value: float = np.nan
+
+
+class Comparison:
+    """All pairs of the policies in some episodes."""
+
+    def __init__(self, episodes: pd.DataFrame) -> None:
+        groups = episodes.groupby("policy", sort=False)
+        self._scores = {label: by_run_and_seed(own, "score") for label, own in groups}
+        self.tested = episodes["seed"].nunique() >= FEWEST_TESTED_SEEDS
+        pairs = list(itertools.combinations(self._scores, 2))
+        gaps = [estimate(self._scores[a], self._scores[b]) for a, b in pairs]
+        self._differences = {pair: Difference(g.mean) for pair, g in zip(pairs, gaps, strict=True)}
+        if self.tested:
+            p_values, levels = holm([gap.p_value() for gap in gaps])
+            for pair, gap, p, level in zip(pairs, gaps, p_values, levels, strict=True):
+                spread = gap.errors[0][0] * (gap.errors[0][1] + 1) ** 0.5
+                effect = gap.mean / spread if spread else np.nan
+                self._differences[pair] = Difference(gap.mean, gap.half_width(level), effect, p)
+
+    def difference(self, label: str, against: str) -> Difference:
+        if (label, against) in self._differences:
+            return self._differences[label, against]
+        found = self._differences[against, label]
+        return found._replace(mean=0 - found.mean, effect_size=0 - found.effect_size)
+
+    def told_apart(self, a: str, b: str) -> bool:
+        found = self.difference(a, b)
+        return bool(found.p_value < ALPHA if self.tested else found.mean)
+
+    def ranks(self, best_first: Sequence[str], outlived: Any) -> list[int]:
+        """A policy shares a rank only if it cannot be told from any of those that hold it.
+
+        One that always `outlived` the time limit shares no rank with one that died.
+        """
+        ranks: list[int] = []
+        for k, label in enumerate(best_first):
+            holders = best_first[ranks[-1] - 1 : k] if k else []
+            apart = any(
+                self.told_apart(label, h) or outlived[label] != outlived[h] for h in holders
+            )
+            ranks.append(k + 1 if apart or not k else ranks[-1])
+        return ranks
+
+    def anova(self) -> tuple[float, float] | None:
+        """F and p of an ANOVA over policies with seeds as blocks, where one can be made."""
+        scores = np.array([own.mean(axis=0) for own in self._scores.values()])
+        (n_policies, n_seeds), effects = scores.shape, scores.mean(axis=1) - scores.mean()
+        residuals = scores - scores.mean(axis=0) - effects[:, None]
+        if not self.tested or n_policies < 2 or np.allclose(residuals, 0, atol=1e-12):
+            return None
+        dfs = n_policies - 1, (n_policies - 1) * (n_seeds - 1)
+        f = n_seeds * (effects**2).sum() / dfs[0] / ((residuals**2).sum() / dfs[1])
+        return float(f), float(stats.f.sf(f, *dfs))
+
+
+def summarise(
+    columns: Sequence[Column], episodes: pd.DataFrame, comparison: Comparison
+) -> pd.DataFrame:
     """A row for each policy, best first within its league.
 
-    Beside each metric's mean stands `cut_<metric>`: the episodes that were cut off too early to
-    tell it. Where there are any, the mean is left empty; but the score's is kept, as a floor.
+    Beside each metric's mean stand `cut_<metric>`, the episodes that ended too early to tell it,
+    and `known_<metric>`, those that have it. A score that was cut off counts as its value at the
+    time limit, so its mean is a floor.
     """
     rows = {}
     for label, own in episodes.groupby("policy", sort=False):
@@ -52,91 +162,23 @@ def summarise(task: Task, episodes: pd.DataFrame) -> pd.DataFrame:
         row = {
             "league": ORACLE if ORACLE in tags else MULTI_HOP if multi_hop else SINGLE_HOP,
             "tags": tags + [MULTI_HOP] * bool(multi_hop),
+            "ran_under": "; ".join(filter(None, own["ran_under"].unique())),
             "episodes": len(own),
             "runs": own["spec"].nunique(),
             "interval": interval(own, "score"),
-            "decision_us": own["decision_us"].mean(),
+            "decision_us": own["decision_us"].median(),  # a pause to collect garbage is no part
         }
-        for column in task.columns:
+        for column in columns:
+            name = column.metric
             cut = int(own[column.settled_by].isna().sum()) if column.settled_by else 0
-            hidden = cut and column.metric != "score"
-            row |= {column.metric: np.nan if hidden else own[column.metric].mean()}
-            row |= {f"cut_{column.metric}": cut}
+            row[name] = np.nan if cut and name != "score" else own[name].mean()
+            row |= {f"cut_{name}": cut, f"known_{name}": own[name].count()}
         if "bound" in own:
             row["of_bound"] = np.nan if multi_hop else (own["score"] / own["bound"]).mean()
-        rows[label] = row
+        rows[label] = row | {"outlived": row["cut_score"] == len(own)}
     table = pd.DataFrame.from_dict(rows, orient="index")
-    table = table.sort_values(["league", "score"], ascending=[True, False], kind="stable")
-    table["rank"] = pd.Series(dtype=float)
-    ranked = table[(table["league"] != ORACLE) & (table["cut_score"] == 0)]
-    for _, league in ranked.groupby("league"):
-        table.loc[league.index, "rank"] = _ranks(episodes, list(league.index))
+    table = table.sort_values(["league", "score", "outlived"], ascending=[True, False, False])
+    table["rank"] = np.nan
+    for _, league in table[table["league"] != ORACLE].groupby("league"):
+        table.loc[league.index, "rank"] = comparison.ranks(list(league.index), league["outlived"])
     return table
-
-
-def _ranks(episodes: pd.DataFrame, labels: list[str]) -> list[int]:
-    """A policy shares the rank of a better one from which it cannot be told apart."""
-    scores = {label: _scores(episodes, label) for label in labels}
-    pairs = list(itertools.combinations(range(len(labels)), 2))
-    p_values = holm([_t_test(scores[labels[a]], scores[labels[b]]) for a, b in pairs])
-    apart = dict(zip(pairs, p_values < 1 - CONFIDENCE, strict=True))
-    leaders = [0]
-    for k in range(1, len(labels)):
-        leaders.append(k if apart[leaders[-1], k] else leaders[-1])
-    return [leader + 1 for leader in leaders]
-
-
-def compare(episodes: pd.DataFrame, summary: pd.DataFrame, baseline: str | None) -> pd.DataFrame:
-    """Each policy's score against the baseline's, or the leader's, paired by seed."""
-    labels = list(summary.index[summary["cut_score"] == 0])
-    if baseline is not None and baseline not in summary.index:
-        raise unknown("baseline", baseline, summary.index)
-    baseline = baseline or next(iter(labels), None)
-    if baseline is None or baseline not in labels or len(labels) < 2:
-        return pd.DataFrame()
-    base, rows = _scores(episodes, baseline), {}
-    for label in (label for label in labels if label != baseline):
-        own = _scores(episodes, label)
-        gaps = own.mean(axis=0) - base.mean(axis=0)
-        spread = gaps.std(ddof=1) if len(gaps) > 1 else 0.0
-        rows[label] = {
-            "against": baseline,
-            "difference": gaps.mean(),
-            "interval": half_width(gaps),
-            "effect_size": gaps.mean() / spread if spread else np.nan,
-            "p_t": _t_test(own, base),
-            "p_wilcoxon": stats.wilcoxon(gaps).pvalue if gaps.any() else 1.0,
-        }
-    table = pd.DataFrame.from_dict(rows, orient="index")
-    return table.assign(p_t=holm(table["p_t"]), p_wilcoxon=holm(table["p_wilcoxon"]))
-
-
-def anova(episodes: pd.DataFrame, summary: pd.DataFrame) -> tuple[float, float] | None:
-    """F and p of a one-way ANOVA of the score over policies, where one can be made."""
-    labels = summary.index[summary["cut_score"] == 0]
-    groups = [_scores(episodes, label).mean(axis=0) for label in labels]
-    if len(groups) < 2 or not any(np.ptp(group) for group in groups):
-        return None
-    with warnings.catch_warnings(action="ignore"):  # of constant groups
-        found = stats.f_oneway(*groups)
-    return float(found.statistic), float(found.pvalue)
-
-
-def _scores(episodes: pd.DataFrame, label: str) -> Array:
-    """(runs, seeds)."""
-    own = episodes[episodes["policy"] == label]
-    return own.pivot(index="spec", columns="seed", values="score").to_numpy(float)
-
-
-def _t_test(a: Array, b: Array) -> float:
-    """The paired test's p. With several training runs, a gap must also hold across those."""
-    gaps, runs_a, runs_b = a.mean(axis=0) - b.mean(axis=0), a.mean(axis=1), b.mean(axis=1)
-    if len(gaps) < 2 or not gaps.any():
-        return 1.0
-    with warnings.catch_warnings(action="ignore"):  # of gaps that never vary
-        p_values = [stats.ttest_1samp(gaps, 0).pvalue]
-        if len(a) > 1 and len(b) > 1:
-            p_values.append(stats.ttest_ind(runs_a, runs_b, equal_var=False).pvalue)
-        elif len(a) > 1 or len(b) > 1:
-            p_values.append(stats.ttest_1samp(runs_a - runs_b, 0).pvalue)
-    return float(np.max(p_values))

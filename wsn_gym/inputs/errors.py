@@ -1,8 +1,10 @@
 """The errors that users see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 from gymnasium.error import ResetNeeded
 
@@ -32,4 +34,20 @@ def describe(error: "ValidationError", kind: str) -> str:
     problems = [problem for problem in error.errors() if problem["loc"][0] == name]
     problem = max(problems, key=lambda p: (len(p["loc"]), not p["type"].endswith("_type")))
     where = "".join(f"[{part}]" for part in problem["loc"] if isinstance(part, int))
-    return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {problem['msg'].lower()}."
+    cause = problem["msg"].lower().removeprefix("value error, ")
+    return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {cause}."
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name in front of any `InputError` about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

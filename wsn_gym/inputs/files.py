@@ -1,31 +1,45 @@
 """Reading the text files that users hand us."""
 
+import gzip
 import tomllib
+import zlib
 from pathlib import Path
 from typing import Any
 
 from wsn_gym.inputs.errors import InputError
 
 MAX_FILE_BYTES = 50_000_000
+_PART_BYTES = 2**20
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A file's content, unpacked if it is gzipped. `limit` counts the unpacked bytes."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    with path.open("rb") as file:
+        source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        content = bytearray()
+        try:
+            while part := source.read1(_PART_BYTES):
+                content += part
+                if max(len(content), path.stat().st_size) > limit:
+                    raise InputError(f"{path} is larger than the limit of {limit:,} bytes.")
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            line = content.count(b"\n") + 1
+            raise InputError(f"{path} is cut off or damaged at line {line}.") from None
+    return bytes(content)
 
 
 def decode(content: bytes) -> str | None:
     """Text, in whatever encoding it was saved; None if it is not text."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Tables of numbers are mostly punctuation, which the default threshold takes for noise.
-    # Their few words are too few to rank encodings by, so valid UTF-8 goes first.
-    matches = from_bytes(content, threshold=1.0)
-    best = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
-    return None if best is None else str(best)
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    return content.decode(encoding, "replace") if encoding else None
 
 
 def read_text(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    text = decode(path.read_bytes())
+    text = decode(read_bytes(path))
     if text is None:
         raise InputError(f"{path} is not a text file.")
     return text

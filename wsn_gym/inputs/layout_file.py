@@ -1,74 +1,56 @@
-"""Node positions from a table that a person or a spreadsheet saved."""
+"""Node positions from a table, or from a Cooja simulation."""
 
-import csv
 import re
-from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from xml.etree import ElementTree
 
-from wsn_gym.inputs.errors import InputError
-from wsn_gym.inputs.files import read_text
-from wsn_gym.inputs.numbers import is_number, read_numbers
-from wsn_gym.physics.topology import MAX_NODES
+import numpy as np
+import pandas as pd
 
-_SEPARATORS = "\t;,| "
+from wsn_gym.inputs.errors import InputError, naming
+from wsn_gym.inputs.formats import read_table_text, refuse_other_formats
+from wsn_gym.inputs.numbers import is_number, read_numbers, share_of_numbers
+from wsn_gym.inputs.tables import Table, parse_table
+
+_FORMATS = "CSV, TSV, space-separated text, and Cooja's .csc and positions.dat"
 _X_WORDS = {"x", "posx", "xpos", "xcoord", "east", "easting"}
 _Y_WORDS = {"y", "posy", "ypos", "ycoord", "north", "northing"}
-_DEGREE_WORD = re.compile(r"(gps)?(lat|lon|long|lng|latitud\w*|longitud\w*)|deg|degrees?|°")
-_OTHER_UNITS = {"km", "cm", "mm", "ft", "feet", "mi", "miles", "px"}
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # but not a spreadsheet's error, such as #DIV/0!
-_SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
+_DEGREES = re.compile(r"(gps)?(lat|lon|long|lng|latitud\w*|longitud\w*)|deg|degrees?|°")
+_METRES = re.compile(r"m|met(er|re)s?")
+_OTHER_UNITS = re.compile(
+    r"[kcdm]m|(kilo|centi|milli)met(er|re)s?|ft|foot|feet|inch(es)?|yd|yards?|mi|miles?|px|pixels?"
+)
+_ID_NAME = re.compile(r"((node|mote|sensor)[ _]?)?id|node|mote|mac", re.IGNORECASE)
+_SINK_NAME = r"(?i)sink|bs|base[ _]?station|gateway"
 _ADD_HEADER = "Add a header row that names the columns x and y, in metres."
+_PROJECT = "Project the points (to UTM, say) and name the columns x and y."
 
 
-class _Line(NamedTuple):
-    number: int
-    cells: list[str]
+def read_layout(path: Path, most_nodes: int) -> list[list[float]]:
+    """The x and y of each node, in metres."""
+    text = read_table_text(path, _FORMATS)
+    with naming(f"Layout file {path}"):
+        if "<simconf" in text[:10_000]:
+            return _cooja_motes(text)
+        refuse_other_formats(text, _FORMATS)
+        if (n_lines := len(re.findall(r"\d[^\r\n]*", text))) > 2 * most_nodes:
+            raise InputError(f"it has {n_lines:,} rows, and the limit is {most_nodes:,} nodes.")
+        return _read_points(parse_table(text, _is_header)).tolist()
 
 
-def read_layout(path: Path) -> list[tuple[float, float]]:
-    """The x and y of each node in a CSV, TSV or space-separated file, in metres."""
-    texts = read_text(path).replace("\N{MINUS SIGN}", "-").splitlines()
+def _cooja_motes(text: str) -> list[list[float]]:
+    """Older versions of Cooja write `<x>` and `<y>`, and newer ones `<pos x= y=>`."""
     try:
-        separator = max(_SEPARATORS, key=lambda each: _digits_read(_split(texts[:200], each)))
-        preamble, rows = _find_rows(_split(texts, separator))
-        if len(rows) > MAX_NODES:
-            raise InputError(f"it has {len(rows):,} rows, and the limit is {MAX_NODES:,} nodes.")
-        columns = _named_columns(preamble, rows, separator) or _unnamed_columns(rows)
-        return _points(rows, columns, separator)
-    except (InputError, csv.Error) as error:
-        raise InputError(f"Layout file {path}: {error}") from None
-
-
-def _split(texts: list[str], separator: str) -> list[_Line]:
-    """The lines that hold anything, without their trailing empty cells."""
-    if separator == " ":
-        texts = [" ".join(text.split()) for text in texts]
-    reader = csv.reader((f"{text}\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    lines = [_Line(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    for line in lines:
-        while line.cells and not line.cells[-1]:
-            line.cells.pop()
-    return [line for line in lines if line.cells]
-
-
-def _is_remark(line: _Line) -> bool:
-    """A comment, or a row that sums up the others."""
-    first = next(filter(None, line.cells))
-    return bool(_COMMENT.match(first) or _SUMMARY.fullmatch(first))
-
-
-def _numbers(line: _Line) -> list[str]:
-    return [] if _is_remark(line) else [*filter(is_number, line.cells)]
-
-
-def _digits_read(lines: list[_Line]) -> int:
-    """The right separator is the one under which most of the text is pairs of numbers.
-
-    `100 200` is no evidence of one number: the space may be the separator.
-    """
-    unspaced = ([cell for cell in _numbers(line) if " " not in cell] for line in lines)
-    return sum(len("".join(cells)) for cells in unspaced if len(cells) > 1)
+        points = []
+        for mote in ElementTree.fromstring(text).iterfind("simulation//mote"):
+            pos = mote.find("interface_config/pos")
+            found = [mote.findtext(f"*/{axis}") if pos is None else pos.get(axis) for axis in "xy"]
+            points.append([float(value or "") for value in found])
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"it is a Cooja simulation whose motes cannot be read: {error}.") from None
+    if not points:
+        raise InputError("it is a Cooja simulation with no motes.")
+    return points
 
 
 def _words(cell: str) -> set[str]:
@@ -76,105 +58,113 @@ def _words(cell: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+|°", spaced.lower()))
 
 
-def _axis_columns(line: _Line) -> tuple[list[int], list[int]]:
-    words = [_words(cell) for cell in line.cells]
+def _says(pattern: re.Pattern[str], cell: str) -> bool:
+    return any(map(pattern.fullmatch, _words(cell)))
+
+
+def _axis_columns(cells: list[str]) -> tuple[list[int], list[int]]:
+    words = [_words(cell) for cell in cells]
     x, y = ([k for k, cell in enumerate(words) if cell & axis] for axis in (_X_WORDS, _Y_WORDS))
     return [k for k in x if k not in y], [k for k in y if k not in x]
 
 
-def _find_rows(lines: list[_Line]) -> tuple[list[_Line], list[_Line]]:
-    """Separate titles and the header from the nodes' rows."""
-    widths = Counter(len(line.cells) for line in lines if len(_numbers(line)) > 1)
-    if not widths:
-        raise InputError("no line holds two numbers. Each node needs a row with its x and y.")
-    width = widths.most_common(1)[0][0]
-
-    def is_row(line: _Line) -> bool:
-        # A first row with a bad or missing value must not pass for a title.
-        count, cells = len(_numbers(line)), len(line.cells)
-        return count > 0 and cells > 1 and (cells == width or cells - count <= 1)
-
-    start = next(k for k, line in enumerate(lines) if is_row(line))
-    for k, line in enumerate(lines[: start + 20]):
-        if all(_axis_columns(line)) and not _numbers(line):
-            if k < start or not any(len(_numbers(earlier)) > 1 for earlier in lines[:k]):
-                start = k + 1
-            break
-    else:
-        if start and _numbers(lines[start - 1]) == lines[start - 1].cells:
-            start -= 1
-    return lines[:start], [line for line in lines[start:] if not _is_remark(line)]
+def _is_header(cells: list[str]) -> bool:
+    in_degrees = sum(_says(_DEGREES, cell) for cell in cells) > 1
+    return (all(_axis_columns(cells)) or in_degrees) and not any(map(is_number, cells))
 
 
-def _named_columns(
-    preamble: list[_Line], rows: list[_Line], separator: str
-) -> tuple[int, int] | None:
-    """The columns of x and y by the header, or None if there is no header."""
-    for line in reversed(preamble):
-        if separator == " ":  # "# x (m) y (m)" has two columns
-            joined = re.sub(r" (?=[(\[])", "", " ".join(line.cells).lstrip("# "))
-            line = _Line(line.number, joined.split(" "))
-        x, y = _axis_columns(line)
-        named = [line.cells[k] for k in x + y] if x and y else line.cells
-        for cell in named:
-            if len(line.cells) > 1 and any(map(_DEGREE_WORD.fullmatch, _words(cell))):
-                raise InputError(
-                    f"line {line.number}: the column {cell!r} is latitude or longitude, not "
-                    "metres. Project the points (to UTM, say) and name the columns x and y."
-                )
-            if x and y and _words(cell) & _OTHER_UNITS:
-                raise InputError(f"line {line.number}: the column {cell!r} is not in metres.")
-        if x and y:
-            if len(named) > 2:
-                raise InputError(f"line {line.number}: several columns could be x and y: {named}.")
-            _refuse_other_widths(rows, range(len(line.cells) + 1), "the header")
-            return x[0], y[0]
-    if preamble and separator != " " and len(preamble[-1].cells) == len(rows[0].cells):
-        line = preamble[-1]
-        if not _is_remark(line):
-            raise InputError(f"line {line.number}: no x and y among {line.cells}. {_ADD_HEADER}")
-    return None
+def _read_points(table: Table) -> np.ndarray:
+    columns = _named_columns(table) if table.header else _unnamed_columns(table)
+    points = _numbers(table, dict(zip("xy", columns, strict=True)))
+    is_sink = table.cells.apply(lambda cells: cells.str.fullmatch(_SINK_NAME)).any(axis=1)
+    for line in table.cells.index[is_sink]:
+        raise InputError(f"line {line} is the sink. Take it out, and give it as sink=(x, y).")
+    if not (table.header and all(_says(_METRES, table.header.cells[k]) for k in columns)):
+        _refuse_other_units(table, points)
+    return points
 
 
-def _refuse_other_widths(rows: list[_Line], allowed: range, source: str) -> None:
-    for row in rows:
-        if len(row.cells) not in allowed:
-            raise InputError(
-                f"line {row.number} has {len(row.cells)} values where {source} has "
-                f"{allowed[-1]}: a value is missing or extra."
-            )
-
-
-def _unnamed_columns(rows: list[_Line]) -> tuple[int, int]:
-    """With no header, rows are `x y`, `x y z`, or an id and then those."""
-    width = max(2, Counter(len(row.cells) for row in rows).most_common(1)[0][0])
-    _refuse_other_widths(rows, range(width, width + 1), "the table")
-    if width == 2:
-        return 0, 1
-    firsts = [row.cells[0] for row in rows]
-    numbers = [*filter(is_number, firsts)]
-    if len(numbers) <= len(rows) // 2:
-        return 1, 2
-    if all(map(str.isdecimal, numbers)):
-        ids = set(map(int, numbers))
-        if len(ids) == len(rows) and max(ids) - min(ids) < 2 * len(rows) and width <= 4:
-            return 1, 2
-    elif width == 3:
-        return 0, 1
-    raise InputError(f"with {width} unnamed columns, x and y could be any of them. {_ADD_HEADER}")
-
-
-def _points(
-    rows: list[_Line], columns: tuple[int, int], separator: str
-) -> list[tuple[float, float]]:
-    cells = [
-        (row.number, axis, row.cells[k] if k < len(row.cells) else "")
-        for row in rows
-        for axis, k in zip("xy", columns, strict=True)
+def _numbers(table: Table, columns: dict[str, int]) -> np.ndarray:
+    """These columns, in which every cell must be a number."""
+    numeric = [
+        k for k, cells in table.cells.items() if k in columns.values() or _all_numbers(cells)
     ]
-    for number, axis, text in cells:
-        if not is_number(text):
-            problem = f"is {text!r}, which is not a number" if text else "is missing"
-            raise InputError(f"line {number}: {axis} {problem}.")
-    values = read_numbers([(number, text) for number, _, text in cells], separator)
-    return list(zip(values[::2], values[1::2], strict=True))
+    values = read_numbers(table.cells[numeric], table.separator)[[*columns.values()]].to_numpy()
+    for row, column in np.argwhere(np.isnan(values))[:1]:
+        name, k = [*columns.items()][column]
+        text = table.cells[k].iloc[row]
+        problem = f"is {text!r}, which is not a number" if text else "is missing"
+        raise InputError(f"line {table.cells.index[row]}: {name} {problem}.")
+    return values
+
+
+def _all_numbers(cells: pd.Series) -> bool:
+    return share_of_numbers(cells) == 1
+
+
+def _named_columns(table: Table) -> tuple[int, int]:
+    assert table.header
+    number, names = table.header
+    x, y = _axis_columns(names)
+    named = [names[k] for k in x + y] if x and y else names
+    for name in named:
+        if _says(_DEGREES, name):
+            raise InputError(
+                f"line {number}: the column {name!r} is latitude or longitude. {_PROJECT}"
+            )
+        if x and y and (_says(_OTHER_UNITS, name) or re.search(r"[(\[_]in[)\]]?$", name)):
+            raise InputError(f"line {number}: the column {name!r} is not in metres. Convert it.")
+    if not (x and y):
+        raise InputError(f"line {number}: no x and y among {names}. {_ADD_HEADER}")
+    if len(named) > 2:
+        raise InputError(f"line {number}: several columns could be x and y: {named}. Rename some.")
+    ids = table.cells[[k for k, name in enumerate(names) if _ID_NAME.fullmatch(name)]]
+    for line in ids.index[ids.duplicated() & (ids != "").any(axis=1)] if ids.size else ():
+        raise InputError(f"line {line} repeats a node's id. A layout has one row for each node.")
+    return x[0], y[0]
+
+
+def _unnamed_columns(table: Table) -> tuple[int, int]:
+    """Rows are `x y`, `x y z`, an id and then those, or Cooja's `id time x y` at time 0."""
+    table.refuse_short_rows()
+    used = [k for k, cells in table.cells.items() if (cells != "").any()]
+    if len(used) < 2:
+        raise InputError("no line holds two numbers. Each node needs a row with its x and y.")
+    if len(used) == 2:
+        return used[0], used[1]
+    named = share_of_numbers(table.cells[used[0]]) <= 0.5
+    columns = {f"value {k + 1}": k for k in used[named:]}
+    values = _numbers(table, columns).T if len(used) <= 4 else np.empty((0, 0))
+    counted = not named and len(values) and _counts_nodes(values[0])
+    rest, places = (values[1:], used[1:]) if counted else (values, used[named:])
+    spreads = np.ptp(rest, axis=1) if len(rest) else []
+    if len(rest) == 2 and (named or spreads[1] or len(table.cells) == 1):
+        return places[0], places[1]  # else the ids may be x, over a constant height
+    if len(rest) == 3 and counted and not rest[0].any():
+        return places[1], places[2]
+    if len(rest) == 3 and (named or counted or (rest[0] % 1).any()) and spreads[2] <= spreads[0]:
+        return places[0], places[1]  # heights vary less than x does
+    raise InputError(
+        f"its columns have no names, and it is ambiguous which are x and y. {_ADD_HEADER}"
+    )
+
+
+def _counts_nodes(values: np.ndarray) -> bool:
+    whole, distinct = not (values % 1).any(), len(set(values)) == len(values)
+    return bool(whole and distinct and values.min() >= 0 and np.ptp(values) < 2 * len(values))
+
+
+def _refuse_other_units(table: Table, points: np.ndarray) -> None:
+    """For a file whose header does not say that it is in metres."""
+    settle = "If they are metres, name the columns x_m and y_m."
+    for number, cells in table.titles:
+        if _says(_OTHER_UNITS, " ".join(cells)):
+            raise InputError(f"line {number} suggests that the points are not in metres. {settle}")
+    span, sizes = np.ptp(points, axis=0).max(), np.sort(np.abs(points).max(axis=0))
+    precise = (np.abs(points - points.round(3)) > 1e-9).any()
+    far_from_zero = 0 < 5 * span < sizes[1] and span < (5 if precise else 1)
+    if sizes[0] <= 90 and sizes[1] <= 180 and far_from_zero:
+        raise InputError(
+            f"the points span only {span:.3g}, so they look like degrees of latitude and "
+            f"longitude. {_PROJECT} {settle}"
+        )

@@ -1,40 +1,77 @@
 """Numbers as spreadsheets write them, with a decimal point or comma and grouped thousands."""
 
 import re
-from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
 
 from wsn_gym.inputs.errors import InputError
 
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_GROUPS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_MINUS = "\N{MINUS SIGN}"
 
 
-def _form(decimal: str, group: str) -> re.Pattern[str]:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+)"
-    return re.compile(rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?")
+def _form(decimal: str, group: str) -> str:
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_GROUPS}][0-9]{{3}})+)"
+    size = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    return f"[-+{_MINUS}]?{size}(?:[eE][-+]?[0-9]+)?(?:[{_GROUPS}]?%)?"
 
 
 _POINT_FORM, _COMMA_FORM = _form(".", ","), _form(",", ".")
+_EITHER_FORM = re.compile(f"{_POINT_FORM}|{_COMMA_FORM}")
 
 
 def is_number(text: str) -> bool:
-    return bool(_POINT_FORM.fullmatch(text) or _COMMA_FORM.fullmatch(text))
+    return bool(_EITHER_FORM.fullmatch(text))
 
 
-def read_numbers(cells: Sequence[tuple[int, str]], separator: str) -> list[float]:
-    """Cells, each a line and its text, that are all numbers and must share one style."""
-    not_point = next((cell for cell in cells if not _POINT_FORM.fullmatch(cell[1])), None)
-    not_comma = next((cell for cell in cells if not _COMMA_FORM.fullmatch(cell[1])), None)
-    with_comma = next((cell for cell in cells if "," in cell[1]), None)
-    if not_point and not_comma:
+def share_of_numbers(cells: pd.Series) -> float:
+    """The share of the cells that are numbers, among those that are not empty."""
+    counts = cells[cells != ""].value_counts()
+    numbers = counts[counts.index.str.fullmatch(f"(?:{_EITHER_FORM.pattern})")]
+    return float(numbers.sum() / counts.sum()) if len(counts) else 1.0
+
+
+def read_numbers(cells: pd.DataFrame, separator: str) -> pd.DataFrame:
+    """Text cells, indexed by line, as floats. Those that are not numbers become NaN.
+
+    All the columns share one decimal mark, so one column can settle what 1.158 means in another.
+    """
+    distinct = {name: cells[name].drop_duplicates() for name in cells}
+    comma = _has_decimal_commas(pd.concat(distinct.values()), separator) if distinct else False
+    numbers = {}
+    for name, texts in distinct.items():
+        codes = pd.factorize(cells[name])[0]  # in order of first appearance, as `texts` is
+        numbers[name] = _values(texts, comma)[codes]
+    return pd.DataFrame(numbers, cells.index)
+
+
+def _values(texts: pd.Series, comma: bool) -> np.ndarray:
+    valid = texts.str.fullmatch(_COMMA_FORM if comma else _POINT_FORM)
+    plain = texts.str.replace(f"[{'.' if comma else ','}{_GROUPS}%+]", "", regex=True)
+    plain = plain.str.replace(",", ".").str.replace(_MINUS, "-").where(valid, "nan")
+    return plain.to_numpy(object).astype(float) / np.where(texts.str.endswith("%"), 100, 1)
+
+
+def _has_decimal_commas(texts: pd.Series, separator: str) -> bool:
+    texts = texts[texts.str.contains("[.,]")]
+    point, comma = texts.str.fullmatch(_POINT_FORM), texts.str.fullmatch(_COMMA_FORM)
+    only_point, only_comma = texts[point & ~comma].sort_index(), texts[comma & ~point].sort_index()
+    if len(only_point) and len(only_comma):
         raise InputError(
-            f"line {not_point[0]} has a decimal comma ({not_point[1]}) and "
-            f"line {not_comma[0]} a decimal point ({not_comma[1]}). Use one of the two."
+            f"line {only_comma.index[0]} has a decimal comma ({only_comma.iloc[0]}) and "
+            f"line {only_point.index[0]} a decimal point ({only_point.iloc[0]}). Use only one."
         )
-    if with_comma and not (not_point or not_comma or separator == ";"):
+    if len(only_point) or len(only_comma):
+        return bool(len(only_comma))
+    # Spreadsheets separate by semicolons where the comma marks decimals.
+    usual, unusual = ",." if separator == ";" else ".,"
+    either = texts[point & comma].sort_index()
+    doubtful = either[either.str.contains(unusual, regex=False)]
+    if len(doubtful):
         raise InputError(
-            f"line {with_comma[0]}: the comma in {with_comma[1]} may mark decimals or thousands. "
-            "Save the numbers with a decimal point and no thousands separator."
+            f"line {doubtful.index[0]}: the {'comma' if unusual == ',' else 'point'} in "
+            f"{doubtful.iloc[0]} may mark decimals or thousands. Save the file separated by "
+            "commas, with decimal points and no thousands separator."
         )
-    decimal, group = ",." if not_point or (with_comma and not not_comma) else ".,"
-    plain = str.maketrans(decimal, ".", group + _SPACES)
-    return [float(text.translate(plain)) for _, text in cells]
+    return usual == ","

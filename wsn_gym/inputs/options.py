@@ -9,27 +9,29 @@ import numpy as np
 
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.inputs.files import read_toml
-from wsn_gym.inputs.layout_file import read_layout
-from wsn_gym.physics.layouts import LAYOUT_NAMES
 
 SCENARIO_FORMAT_VERSION = 1
 
 
 def read_options(
-    options: Mapping[str, Any], scenarios: Collection[str], known: Collection[str]
+    options: Mapping[str, Any],
+    scenarios: Collection[str],
+    known: Collection[str],
+    path_options: Mapping[str, Collection[str]],
 ) -> dict[str, Any]:
-    """Plain values, with what a scenario file or a layout file holds in place of its path."""
+    """Plain values, with what a scenario file holds in place of its path.
+
+    `path_options` are those that may name a file, each with the names that are not files.
+    """
     given, default = {name: plain(value) for name, value in options.items()}, next(iter(scenarios))
-    if _names_file(given.setdefault("scenario", default), scenarios):
-        given = overlay(_read_scenario(Path(given.pop("scenario")), default), given)
+    if names_file(given.setdefault("scenario", default), scenarios):
+        given = overlay(_read_scenario(Path(given.pop("scenario")), default, path_options), given)
     if not isinstance(given["scenario"], str) or given["scenario"] not in scenarios:
         raise unknown("scenario", given["scenario"], scenarios)
     if not isinstance(given.get("detectors", []), list):
         given["detectors"] = _listed(given["detectors"])
     for name in given.keys() - set(known):
         raise unknown("option", name, known)
-    if _names_file(given.get("layout"), LAYOUT_NAMES):
-        given["layout"] = read_layout(Path(given["layout"]))
     return given
 
 
@@ -53,7 +55,7 @@ def _listed(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
-def _names_file(value: Any, names: Any) -> bool:
+def names_file(value: Any, names: Any) -> bool:
     if not isinstance(value, str) or value in names:
         return False
     return bool(Path(value).suffix) or os.sep in value or Path(value).is_file()
@@ -66,13 +68,23 @@ def overlay(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any
     return {name: value for name, value in below.items() if name not in displaced} | dict(above)
 
 
-def _read_scenario(path: Path, default: str) -> dict[str, Any]:
+def _read_scenario(
+    path: Path, default: str, path_options: Mapping[str, Collection[str]]
+) -> dict[str, Any]:
     options = {"scenario": default} | read_toml(path)
     if options.pop("format_version", SCENARIO_FORMAT_VERSION) != SCENARIO_FORMAT_VERSION:
         raise InputError(f"{path} has a format_version other than {SCENARIO_FORMAT_VERSION}.")
-    for name, value in options.items():
-        if name == "layout" and _names_file(value, LAYOUT_NAMES):
-            options[name] = str(path.parent / value)
-        elif isinstance(value, str):
-            options[name] = value.lower()
-    return options
+
+    def read(name: str, value: Any) -> Any:
+        """A path keeps its letter case, and starts from the scenario's folder."""
+        if isinstance(value, list):
+            return [read(name, item) for item in value]
+        if not isinstance(value, str):
+            return value
+        if name in path_options and value.lower() not in path_options[name]:
+            beside = path.parent / Path(value).expanduser()
+            if beside.exists() or names_file(value, ()):
+                return str(beside)
+        return value.lower()
+
+    return {name: read(name, value) for name, value in options.items()}

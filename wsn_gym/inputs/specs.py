@@ -7,7 +7,7 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -26,7 +26,14 @@ def split_policy(text: str) -> tuple[str | None, str, dict[str, Any]]:
     """The label, if there is one, the spec and the parameters."""
     head, *params = NEXT_PARAMETER.split(text)
     label, _, spec = ("", "", head) if os.path.exists(head) else head.rpartition("=")
-    return label or None, spec.strip(), parse_assignments(params)
+    if len(parsed := parse_assignments(params)) < len(params):
+        raise InputError(f"{text!r} gives a parameter twice.")
+    return label or None, spec.strip(), parsed
+
+
+def in_force(texts: Iterable[str]) -> tuple[str, ...]:
+    """Of several `key=value` texts with one key, the last."""
+    return tuple({text.partition("=")[0].strip(): text for text in texts}.values())
 
 
 def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
@@ -38,6 +45,17 @@ def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"Expected key=value, not {text!r}.")
         parsed[key.strip()] = parse_value(value.strip())
     return parsed
+
+
+def as_text(values: Mapping[str, Any]) -> str:
+    """Options or parameters as a table shows them."""
+    shown = {name: [*value] if isinstance(value, dict) else value for name, value in values.items()}
+    return ", ".join(f"{name}={value}" for name, value in shown.items())
+
+
+def references(texts: Iterable[str]) -> list[str]:
+    """The names that these texts take from users' files and modules."""
+    return [name for text in texts for name in re.findall(r"(?<=\w):([A-Za-z_]\w*)", text)]
 
 
 def parse_value(text: str) -> Any:

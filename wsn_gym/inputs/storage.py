@@ -5,10 +5,11 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from wsn_gym.inputs.errors import InputError
 
-MARK = "wsn-gym format_version 1"  # for the metadata of pictures
+MARK = "wsn-gym format_version 1"  # for the metadata of pictures and weights
 _OUR_MARK = re.compile(rb"format[-_]version|Made by: wsn-gym ")
 _END_BYTES = 65_536
 
@@ -79,3 +80,29 @@ def refuse_to_replace(paths: Iterable[Path]) -> None:
             raise InputError(
                 f"{path} exists, and wsn-gym did not write it. Move it, or use another --out."
             )
+
+
+@contextmanager
+def staged(folder: Path, earlier: Iterable[Path] = ()) -> Iterator[Path]:
+    """A hidden folder to fill. Only if all goes well do its files move into `folder`.
+
+    They then take the place of the `earlier` files, which are known to be ours.
+    """
+    with TemporaryDirectory(prefix=".", dir=folder) as name:
+        stage, old = Path(name), set(earlier)
+        yield stage
+        moves = {f: folder / f.relative_to(stage) for f in sorted(stage.rglob("*")) if f.is_file()}
+        refuse_to_replace(sorted(set(moves.values()) - old))
+        try:
+            _move(moves)
+        except KeyboardInterrupt:  # half of the files would be of no use
+            _move({file: target for file, target in moves.items() if file.exists()})
+            raise
+        for path in old - set(moves.values()):
+            path.unlink(missing_ok=True)
+
+
+def _move(moves: dict[Path, Path]) -> None:
+    for file, target in moves.items():
+        target.parent.mkdir(exist_ok=True)
+        file.replace(target)

@@ -18,6 +18,7 @@ from numba.core import types
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
+from numba.core.types.containers import BaseTuple
 from numba.extending import is_jitted
 
 from wsn_gym.inputs.storage import replacing
@@ -26,7 +27,14 @@ from wsn_gym.jit.contents import Contents
 
 _LIBRARIES = {"builtins", "cmath", "math", "numba", "numpy", "operator", "_operator", "random"}
 _SWITCHES = ("BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "OPT", "DEBUGINFO_DEFAULT")
-_KNOWN_BY_NAME = types.Number, types.Boolean, types.Array, np.ufunc, BuiltinFunctionType
+_KNOWN_BY_NAME = (
+    types.Number,
+    types.Boolean,
+    types.Array,
+    types.NoneType,
+    np.ufunc,
+    BuiltinFunctionType,
+)
 _MOST_FILES = 24  # for one function: its signatures, processors and recent versions
 
 
@@ -100,8 +108,10 @@ class _CompiledContents(Contents):
         if is_jitted(value):
             self.add((value.targetoptions, value.locals))
             Contents.add_function(self, value.py_func)
-        elif isinstance(value, types.BaseTuple):
+        elif isinstance(value, BaseTuple):
             self.add((getattr(value, "fields", ()), value.types))
+        elif isinstance(value, types.Omitted):  # an argument left at its default
+            self.add(value.value)
         elif isinstance(value, _KNOWN_BY_NAME):
             self.note(value)
         else:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,8 +12,9 @@ import numpy as np
 from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.validation import whole_number
-from wsn_gym.inputs.errors import InputError
+from wsn_gym.envs.unwrapping import engine_of
+from wsn_gym.envs.validation import as_extremes
+from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.policies.columns import Columns
 from wsn_gym.policies.draws import row_keys, uniform_rows
@@ -29,8 +30,9 @@ class Policy:
     """
 
     requires: ClassVar[Mapping[str, Any]] = {}
-    """Options that the environment must have, such as `{"action": "tree"}`. A list of
-    `detectors`, even an empty one, spares `evaluate` the running of any other."""
+    """Options of its protocol, such as `{"action": "tree"}`: the action mode, signalling and its
+    timers, detectors and features. A list of `detectors`, even an empty one, spares `evaluate`
+    the running of any other."""
     envs: ClassVar[tuple[str, ...]] = ()
     """The environments it runs on. Empty means all."""
     tags: ClassVar[Sequence[str]] = ()
@@ -38,6 +40,8 @@ class Policy:
     batched: ClassVar[bool] = False
     """True promises no memory between calls and no randomness but `uniform` and `draw_keys`.
     `evaluate` then decides for many networks in one call; otherwise each gets its own policy."""
+    wraps_base: ClassVar[bool] = False
+    """True says that its parameter `base` names another policy, as a defence's does."""
     tuning_options: ClassVar[Mapping[str, Any]] = {}
     """Options under which parameters are searched, in place of the environment's."""
 
@@ -58,6 +62,7 @@ class Policy:
         self._action_shape, self._mode = engine.action_shape, engine.mode
         self.check_runs_on(self.env_id)
         self._check_environment(self.needs(self.env_id, self.params))
+        self._call: dict[str, Any] = {}
         self.reseed(secrets.randbits(63) if seed is None else whole_number("A seed", seed, 0))
         self._tune()
 
@@ -79,17 +84,33 @@ class Policy:
                 f"The observation has shape {obs.shape}, but this policy was made for an "
                 f"environment whose observations have shape ({width},)."
             )
-        actions = np.asarray(self.act(obs.reshape(-1, width)))
+        self._call = {
+            "state": state,
+            "episode_start": episode_start,
+            "deterministic": deterministic,
+        }
+        actions = self._as_numbers(self.act(obs.reshape(-1, width)))
         shape = obs.shape[:-1] + self._action_shape
         try:
             if self._mode.per_node[-1:] == (QUARANTINE,) and actions.size != math.prod(shape):
                 actions = self.quarantine(actions.reshape(obs.size // width, -1), False)
-            return actions.reshape(shape), state
+            return actions.reshape(shape), self._call["state"]
         except ValueError:
             raise InputError(
                 f"{type(self).__name__}.act returned shape {actions.shape}, but "
                 f"action={self.config.action!r} takes shape {shape}."
             ) from None
+
+    def _as_numbers(self, actions: Any) -> Array:
+        return np.asarray(actions) if self._mode.choices else as_extremes(np.asarray(actions))
+
+    def delegate(self, other: Any, obs: Array, **arguments: Any) -> Array:
+        """From within `act`, ask another policy or model as this one was asked.
+
+        The other's memory and the `deterministic` flag are passed on.
+        """
+        actions, self._call["state"] = other.predict(obs, **self._call, **arguments)
+        return actions
 
     def columns(self, obs: Array) -> Columns:
         """Features by name, in physical units: `self.columns(obs)["energy_j"]`."""
@@ -107,7 +128,7 @@ class Policy:
         actions, nobody is barred.
         """
         mode, n_nodes = self._mode, self.config.n_nodes
-        actions = actions.reshape(len(actions), -1)
+        actions = self._as_numbers(actions).reshape(len(actions), -1)
         n_shared = len(mode.shared)
         width = len(mode.per_node)
         whole = np.empty((len(actions), n_shared + n_nodes * width), self.action_space.dtype)
@@ -130,6 +151,18 @@ class Policy:
         self._draws = 0
         self.seed = int(self._seeds[0])
         self.rng = np.random.default_rng(self.seed)
+
+    def connect(self, env: Any) -> None:
+        """Called with the environment in which the policy is about to play."""
+        if "oracle" in self.tags:
+            if not hasattr(getattr(env, "unwrapped", env), "engine") and not isinstance(
+                env, Engine
+            ):
+                raise InputError(
+                    f"{type(self).__name__} reads the live simulation, so it needs one of our own "
+                    "front ends, such as gym.make_vec without a vectorization_mode."
+                )
+            self.attach(engine_of(env))
 
     def attach(self, engine: Engine) -> None:
         """Called with the live simulation, for policies tagged `oracle` alone."""
@@ -201,19 +234,14 @@ class Policy:
         if not cls.runs_on(env_id):
             raise InputError(f"{cls.__name__} runs on {' and '.join(cls.envs)}, not on {env_id}.")
 
+    def refuse_unused(self, names: Iterable[str], where: str) -> None:
+        """Raise if any of these parameters was given, since it would have no effect."""
+        for name in sorted(self.params.keys() & set(names)):
+            raise InputError(f"{type(self).__name__}'s parameter {name} has no effect {where}.")
+
     def _check_environment(self, needed: Mapping[str, Any]) -> None:
         name = type(self).__name__
+        self.config.refuse_world_options(name, needed)
         if lacking := self.config.lacks(needed):
             options = ", ".join(f"{option}={value!r}" for option, value in lacking.items())
             raise InputError(f"{name} needs other options. Make the environment with {options}.")
-
-
-def engine_of(env: Any) -> Engine:
-    """The engine behind any front end, wrapped or not."""
-    env = getattr(env, "unwrapped", env)
-    if not hasattr(env, "engine") and hasattr(env, "get_attr"):  # SB3's own vector classes
-        env = env.get_attr("engine", 0)[0]
-    engine = getattr(env, "engine", env)
-    if not isinstance(engine, Engine):
-        raise InputError(f"Expected a wsn-gym environment, not {env!r:.60}.")
-    return engine

@@ -9,12 +9,13 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
-from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.single import NetworkEnv
+from wsn_gym.envs.unwrapping import engine_of
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.inputs.specs import is_reference, load_reference, split_policy
-from wsn_gym.policies.policy import Policy, engine_of
+from wsn_gym.policies.models import as_trained
+from wsn_gym.policies.policy import Policy
 
 _STYLE = "-style"
 
@@ -37,7 +38,7 @@ def shown_name(name: str, cls: type[Policy]) -> str:
 
 def make_policy(name: Any, env: Any, seed: int | None = None, **params: Any) -> Any:
     """A policy for `env`, by name, folder, SB3 zip, `file.py:Class`, `module:Class` or class."""
-    return Entrant.of(name, params=params).build(engine_of(env), seed)
+    return Entrant.of(name, params=params).build(env, seed)
 
 
 def policy_needs(name: Any, env_id: str) -> dict[str, Any]:
@@ -82,12 +83,24 @@ class Entrant:
 
     @property
     def tags(self) -> tuple[str, ...]:
-        return tuple(getattr(self.source, "tags", ()))
+        """Its own, and those of the policy that it wraps as its `base`."""
+        base = Entrant.of(self.params["base"]).tags if self.wraps_policy else ()
+        return tuple(dict.fromkeys([*getattr(self.source, "tags", ()), *base]))
+
+    @property
+    def wraps_policy(self) -> bool:
+        return bool(getattr(self.source, "wraps_base", False) and self.params.get("base"))
 
     def fits(self, env_id: str) -> bool:
         return not hasattr(self.source, "runs_on") or self.source.runs_on(env_id)
 
     def needs(self, env_id: str) -> dict[str, Any]:
+        """The options that it asks for, which must all belong to its protocol."""
+        needed = self._asks_for(env_id)
+        load_task(env_id).config.refuse_world_options(self.label, needed)
+        return needed
+
+    def _asks_for(self, env_id: str) -> dict[str, Any]:
         if isinstance(self.source, type):
             cls: Any = self.source
             cls.check_runs_on(env_id)
@@ -101,8 +114,9 @@ class Entrant:
         """`config` with the options that this policy needs."""
         return config.meeting(self.needs(env_id))
 
-    def build(self, engine: Engine, seeds: Sequence[int] | int | None) -> Any:
+    def build(self, env: Any, seeds: Sequence[int] | int | None) -> Any:
         """A policy with no memory of other episodes, for the networks of these seeds."""
+        engine = engine_of(env)
         if isinstance(self.source, type):
             first = seeds[0] if isinstance(seeds, Sequence) else seeds
             policy = self.source(NetworkEnv(engine.task.id, engine.config), first, **self.params)
@@ -114,16 +128,12 @@ class Entrant:
                 )
             policy = copy.deepcopy(self.source)
         else:
-            space = getattr(self.source, "observation_space", None)
-            names = engine.observation_space.feature_names
-            if getattr(space, "feature_names", names) != names:
-                raise InputError(
-                    f"{self.label} was trained on other features than these options give. "
-                    "Saved with wsn_agents.save, it finds its own by name."
-                )
-            return self.source
-        if "oracle" in policy.tags:
-            policy.attach(engine)
+            if lacking := engine.config.lacks(self.needs(engine.task.id)):
+                raise InputError(f"{self.label} needs other options: {lacking}.")
+            policy = as_trained(self.label, self.source, engine)
+            if policy is self.source:
+                return policy
+        policy.connect(env)
         if seeds is not None and (policy.batched or not isinstance(self.source, type)):
             policy.reseed(seeds)
         return policy

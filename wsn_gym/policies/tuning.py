@@ -10,10 +10,11 @@ from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.single import NetworkEnv
 from wsn_gym.episodes.play import batches, play
+from wsn_gym.policies.identity import UserContents, weight_digests
 
 _REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fewer seeds
 _PATIENCE = 2
-_merits: dict[Any, tuple[float, ...]] = {}
+_merits: dict[Any, tuple[tuple[float, ...], Any]] = {}
 _searching = ContextVar("searching", default=True)
 
 TUNED: Any = None
@@ -54,13 +55,19 @@ def trial(
         **config.lacks(quickest),
         detectors=cls.needs(env_id, params).get("detectors", config.detectors),
     )
-    key = (cls, config.identity(), repr(sorted(params.items())), n_seeds)
-    if key in _merits:
-        return _merits[key]
+    hooks = [
+        h if isinstance(h, str) else id(h) for h in (*config.features.values(), *config.detectors)
+    ]
+    values = dict(sorted((cls.parameters() | dict(params)).items()))
+    weights = [*map(weight_digests, (*values.values(), *config.detectors))]
+    settings = UserContents(values, hooks, weights).digest()
+    if (key := (cls, config.identity(), settings, n_seeds)) in _merits:
+        return _merits[key][0]
     seeds = range(max(1, round(n_seeds * min(1, _REFERENCE_NODES / config.n_nodes))))
 
     def build(engine: Engine, group: Sequence[int]) -> Any:
         policy = cls(NetworkEnv(env_id, engine.config), group[0], **params)
+        policy.connect(engine)
         policy.reseed(group)
         return policy
 
@@ -74,8 +81,8 @@ def trial(
         merit.append(mean if mean > task.least_telling_score else 0.0)
         if merit[-1]:
             break
-    _merits[key] = tuple(merit)
-    return _merits[key]
+    _merits[key] = tuple(merit), config  # the config is kept, so that no hook's id is reused
+    return tuple(merit)
 
 
 def climb(merits: Sequence[Callable[[], Any]], first: int) -> int:

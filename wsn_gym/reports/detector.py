@@ -38,8 +38,10 @@ def score_table(detector: Any, scores: Scores) -> Table:
         costs.append(
             f"An epoch took {epoch_s:.1f} s. Weights take {notes['parameters'] / 250:.0f} KB."
         )
+    reasons = ", ".join(f"{name} ({why})" for name, why in notes.get("left_out", {}).items())
+    left_out = [f"These columns are not features: {reasons}."] if reasons else []
     title = f"{detector.name} on {scores.part} ({len(scores.truth):,} rows)"
-    return Table(title, ["metric", *map(str, both.index)], rows, [" ".join(costs)])
+    return Table(title, ["metric", *map(str, both.index)], rows, [" ".join(costs), *left_out])
 
 
 def write_report(folder: Path, detector: Any, scores: Scores) -> None:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,62 +11,67 @@ import pandas as pd
 
 import wsn_gym
 from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
-from wsn_gym.reports.figures import along_sweep, case_figures
+from wsn_gym.reports.figures import along_sweep, by_policy, case_figures
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.plotting import save
 from wsn_gym.reports.standings import Standings
 from wsn_gym.reports.tables import write_csv
-from wsn_gym.study.fingerprint import package_digest
+from wsn_gym.study.fingerprint import library_versions, package_digest
 from wsn_gym.study.jobs import Case
 from wsn_gym.study.records import FILE_NAME, FORMAT_VERSION, Records
 from wsn_gym.study.study import Study
 
-_VIEWS = ("episodes.csv", "traces.csv", "tables.md", "tables.tex", "report.html", "study.json")
+_DESCRIPTION, _TRACES = "study.json", "traces.csv"
+_VIEWS = ("episodes.csv", "tables.md", "tables.tex", "report.html", _DESCRIPTION)
 
 
-def claim_folder(folder: Path) -> None:
-    """Make the folder, unless writing there would replace files that are not ours."""
-    if not (folder / FILE_NAME).exists():
-        for name in (*_VIEWS, "figures"):
-            if (folder / name).exists():
-                raise InputError(
-                    f"{folder / name} exists and is not a leaderboard's. Use another --out."
-                )
-    folder.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def claimed(folder: Path, with_traces: bool) -> Iterator[list[Path]]:
+    """Hold the folder for one command, and give the views that an earlier one left there."""
+    with locked(folder):
+        earlier = _earlier_figures(folder)
+        views = [folder / name for name in (*_VIEWS, *[_TRACES] * with_traces)]
+        refuse_to_replace(views)
+        if not (folder / FILE_NAME).exists() and (taken := [v for v in views if v.exists()]):
+            raise InputError(f"{taken[0]} exists and is not a leaderboard's. Use another --out.")
+        yield earlier + [path for path in {*views, folder / _TRACES} if is_ours(path)]
+
+
+def _earlier_figures(folder: Path) -> list[Path]:
+    path = folder / _DESCRIPTION
+    if not (path.exists() and (folder / FILE_NAME).exists()):
+        return []
+    with reading(path):
+        described = json.loads(path.read_bytes())
+        check_version(path, described["format_version"], FORMAT_VERSION)
+        names = [Path(name).name for name in described["figures"]]
+    return [folder / "figures" / f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")]
 
 
 class FolderWriter:
-    """All but the records is a view of the present command, and is written afresh."""
+    """Writes the views of the present command, which is all but the records, to an empty folder."""
 
-    def __init__(self, folder: Path, study: Study, records: Records, command: str) -> None:
+    def __init__(
+        self, folder: Path, study: Study, records: Records, command: str, swept: Sequence[str]
+    ) -> None:
         self._folder, self._study, self._records, self._command = folder, study, records, command
+        self._swept = swept
         self._sections: list[Section] = []
-        self._episodes: list[pd.DataFrame] = []
         self._standings: list[Standings] = []
         self._figures: list[str] = []
-        self._clear_old_views()
-
-    def _clear_old_views(self) -> None:
-        """Only what an earlier command wrote: users may keep their own files here."""
-        described = self._folder / "study.json"
-        old = json.loads(described.read_text("utf-8"))["figures"] if described.exists() else []
-        for name in (
-            *_VIEWS,
-            *(f"figures/{Path(n).name}.{s}" for n in old for s in ("png", "pdf")),
-        ):
-            (self._folder / name).unlink(missing_ok=True)
-        (self._folder / "figures").mkdir(exist_ok=True)
+        (folder / "figures").mkdir()
 
     def add(self, standings: Standings, traces: Sequence[Array]) -> None:
         case, several = standings.case, len(self._study.cases) > 1
-        varied = dict(text.split("=", 1) for text in case.varied)
-        self._episodes.append(standings.episodes.assign(env=case.env_id, **varied))
         self._standings.append(standings)
+        drawn = list(case_figures(standings, traces))
+        for metric in () if self._swept else standings.metrics:
+            if metric != "score" and metric in standings.episodes:
+                drawn.append((f"{metric}_by_policy", by_policy(standings, metric)))
         prefix = _slug(case.env_id, *case.varied) + "_" if several else ""
-        figures = [
-            self._save(axes, prefix + name) for name, axes in case_figures(standings, traces)
-        ]
+        figures = [self._save(axes, prefix + name) for name, axes in drawn]
         self._sections.append(
             Section([*filter(None, [standings.table(), standings.tests()])], figures)
         )
@@ -73,30 +79,30 @@ class FolderWriter:
             self._write_traces(standings, traces)
 
     def _save(self, axes: Any, name: str) -> Path:
+        while name in self._figures:  # the values -95 and 95, say, have one slug
+            name += "_"
         self._figures.append(name)
         return save(axes, self._folder / "figures" / name)
 
     def _write_traces(self, standings: Standings, traces: Sequence[Array]) -> None:
-        path, names = self._folder / "traces.csv", ["step", *standings.task.traces]
+        path, names = self._folder / _TRACES, ["step", *standings.task.traces]
         for episode, trace in zip(standings.episodes.itertuples(), traces, strict=True):
             who = {"case": standings.case.title, "policy": episode.policy, "spec": episode.spec}
             table = pd.DataFrame(trace, columns=names).astype({"step": int})
             write_csv(table.assign(**who, seed=episode.seed), path, append=path.exists())
 
-    def finish(self, swept: Sequence[str], metrics: Sequence[str]) -> None:
-        """`swept` names the options along which `metrics` are drawn."""
-        if self._episodes:
-            episodes = pd.concat(self._episodes, ignore_index=True)
-            write_csv(episodes, self._folder / "episodes.csv")
-            figures = [path for option in swept for path in self._sweep(option, metrics)]
-            self._sections.insert(0, Section([], figures))
+    def finish(self) -> None:
+        episodes = pd.concat(map(self._with_options, self._standings), ignore_index=True)
+        write_csv(episodes, self._folder / "episodes.csv")
+        figures = [path for option in self._swept for path in self._sweep(option)]
+        self._sections.insert(0, Section([], figures))
         tables = [table for section in self._sections for table in section.tables]
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"
             + "\n".join(table.markdown() for table in tables),
             "tables.tex": f"% format_version {FORMAT_VERSION}; needs booktabs and adjustbox\n"
             + "\n".join(table.latex() for table in tables),
-            "study.json": json.dumps(self._describe(), indent=1, default=repr),
+            _DESCRIPTION: json.dumps(self._describe(), indent=1, default=repr),
         }
         for name, text in texts.items():
             (self._folder / name).write_text(text, "utf-8")
@@ -108,32 +114,36 @@ class FolderWriter:
         remarks = [f"wsn-gym {wsn_gym.__version__}: {self._command}", *failures]
         write_page(self._folder / "report.html", "wsn-gym leaderboard", remarks, self._sections)
 
-    def _sweep(self, option: str, metrics: Sequence[str]) -> list[Path]:
+    def _with_options(self, standings: Standings) -> pd.DataFrame:
+        """The episodes, with a column for each varied option that holds the value in force."""
+        case, episodes = standings.case, standings.episodes
+        overruled = {run.entry.spec: run.overruled for run in self._study.runs_in(case)}
+        columns = {
+            name: [overruled[spec].get(name, text) for spec in episodes["spec"]]
+            for name, text in case.varied_texts.items()
+        }
+        return episodes.assign(env=case.env_id, **columns)
+
+    def _sweep(self, option: str) -> Iterator[Path]:
         """A figure for each metric, and for each setting of the other varied options."""
-        lines: dict[Case, list[int]] = {}
-        for k, standings in enumerate(self._standings):
+        lines: dict[Case, dict[str, Standings]] = {}
+        for standings in self._standings:
             case = standings.case
             others = tuple(text for text in case.varied if not text.startswith(option + "="))
-            lines.setdefault(Case(case.env_id, case.fixed, others), []).append(k)
-        paths = []
-        for case, members in lines.items():
-            task = self._standings[members[0]].task
-            episodes = pd.concat(self._episodes[k] for k in members)
-            if settled_by := task.columns[0].settled_by:
-                episodes["score"] = episodes["score"].where(episodes[settled_by].notna())
-            for metric in (metric for metric in metrics if metric in episodes):
-                label = f"{metric}: {task.metric_meanings.get(metric, 'time per decision (µs)')}"
-                axes = along_sweep(case.title, episodes, option, metric, label)
-                paths.append(
-                    self._save(axes, _slug(case.env_id, *case.varied, metric, "by", option))
-                )
-        return paths
+            line = lines.setdefault(Case(case.env_id, case.fixed, others), {})
+            line[case.varied_texts[option]] = standings
+        for case, tables in lines.items():
+            first = next(iter(tables.values()))
+            for metric in (name for name in first.metrics or ["score"] if name in first.episodes):
+                axes = along_sweep(case.title, option, tables, metric)
+                yield self._save(axes, _slug(case.env_id, *case.varied, metric, "by", option))
 
     def _describe(self) -> dict[str, Any]:
         study = self._study
         return {
             "format_version": FORMAT_VERSION,
             "version": wsn_gym.__version__,
+            "libraries": library_versions(),
             "code_digest": package_digest(),
             "command": self._command,
             "seeds": list(study.seeds),
@@ -143,6 +153,7 @@ class FolderWriter:
                     "options": dict(case.config()),
                     "policies": [
                         {"label": run.label, "spec": run.entry.spec, "key": run.key}
+                        | {"requires": run.requires}
                         | study.settings(self._records, run)
                         | ({"error": run.error} if run.error else {})
                         for run in study.runs_in(case)

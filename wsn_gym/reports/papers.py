@@ -14,14 +14,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from wsn_gym.detectors.reading import data_files
+from wsn_gym.detectors.tables.reading import data_files
 from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.inputs.storage import reading, refuse_to_replace, staged
 from wsn_gym.jit.rows import Array
+from wsn_gym.policies.identity import file_digest
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.tables import Table
-from wsn_gym.study.fingerprint import digest, file_digest, package_digest
+from wsn_gym.study.fingerprint import digest, package_digest
 
 _FOLDER = Path(__file__).parent / "experiments"
+_TITLE = "A paper, re-run"
 _ROWS = "rows"  # the step that simulates data, which --data replaces
 _TOO_CLOSE = 0.005  # two single runs that differ by less cannot be told apart
 
@@ -56,6 +59,13 @@ class Experiment:
             if step == _ROWS:
                 self._paths["data"] = self._paths[step]
 
+    def check_folder(self) -> None:
+        """Refuse a folder in which the verdicts would replace anything but earlier verdicts."""
+        report, verdicts = self._out / "report.html", self._out / "verdicts.md"
+        refuse_to_replace([report, verdicts])
+        if report.exists() and _TITLE not in report.read_text("utf-8", "replace"):
+            raise InputError(f"{report} is another command's report. Use another --out.")
+
     def commands(self) -> Iterator[list[str]]:
         """The steps still to run. A leaderboard finds that out for itself."""
         for step, words in self._words.items():
@@ -71,18 +81,18 @@ class Experiment:
         step, row, metric = reference.split("/")
         folder = self._path(step)
         if metric == "fitness":
-            return np.array(
-                json.loads((folder / "detector.json").read_bytes())["notes"]["selection"][
-                    "fitness"
-                ][-1:]
-            )
-        if (folder / "scores.json").exists():
-            overall = json.loads((folder / "scores.json").read_bytes())["overall"]
+            with reading(path := folder / "detector.json"):
+                return np.array(json.loads(path.read_bytes())["notes"]["selection"]["fitness"][-1:])
+        if (path := folder / "scores.json").exists():
+            with reading(path):
+                overall = json.loads(path.read_bytes())["overall"]
+            if row and row not in overall:
+                raise unknown(f"row of {path},", row, overall)
             return np.array([overall[row or next(iter(overall))][metric]], float)
-        table = pd.read_csv(folder / "episodes.csv").eval("lost = 1 - pdr")
-        return table[(table[["policy", *where]] == [row, *where.values()]).all(axis=1)][
-            metric
-        ].to_numpy()
+        with reading(path := folder / "episodes.csv"):
+            table = pd.read_csv(path).eval("lost = 1 - pdr")
+        chosen = (table[["policy", *where]] == [row, *where.values()]).all(axis=1)
+        return table.loc[chosen, metric].to_numpy()
 
     def verdicts(self) -> Table:
         rows = []
@@ -105,7 +115,6 @@ class Experiment:
 
     def write(self) -> Table:
         table = self.verdicts()
-        (self._out / "verdicts.md").write_text(table.markdown(), "utf-8")
         sections = [Section([table], [])]
         for step, words in self._words.items():
             figures = (
@@ -114,7 +123,9 @@ class Experiment:
                 else self._path(step).glob("convergence.png")
             )
             sections.append(Section([], list(figures), f"{step}: wsn-gym {shlex.join(words)}"))
-        write_page(self._out / "report.html", "A paper, re-run", [], sections)
+        with staged(self._out) as stage:
+            (stage / "verdicts.md").write_text(table.markdown(), "utf-8")
+            write_page(stage / "report.html", _TITLE, [], sections)
         return table
 
 

@@ -9,6 +9,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wsn_gym.inputs.storage import MARK
+
 _COLOURS = matplotlib.color_sequences["tab10"]
 _DASHES = ("-", "--", ":", "-.")
 
@@ -52,6 +54,6 @@ def save(axes: Axes, stem: Path, suffixes: Sequence[str] = (".png", ".pdf")) -> 
     figure: Any = axes.figure
     paths = [stem.with_name(stem.name + suffix) for suffix in suffixes]
     for path in paths:
-        figure.savefig(path, dpi=110)
+        figure.savefig(path, dpi=110, metadata={"Creator": MARK})
         figure.set_layout_engine("none")  # laying it out again would change nothing
     return paths[0]

@@ -27,7 +27,8 @@ _LATEX = {
     "≥": r"$\geq$",
     "µ": r"$\mu$",
 }
-_FORMULA_START = re.compile(r"^(?=\s*[=+\-@])")
+# A spreadsheet runs text with such a start, unless the whole of it is a number.
+_FORMULA_START = re.compile(r"^(?=\s*[=+\-@])(?![-+]\d*\.?\d+([eE][-+]?\d+)?\Z)")
 
 
 @dataclass

@@ -8,10 +8,18 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from wsn_gym.core.config import MAX_STEPS, Energy, NetworkConfig, NonNegative, Positive, Share
+from wsn_gym.core.config import (
+    MAX_STEPS,
+    Energy,
+    Length,
+    NetworkConfig,
+    NonNegative,
+    Share,
+)
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit import maths
 from wsn_gym.routing.radio.k7 import read_trace
+from wsn_gym.routing.radio.trace_layout import fitted_positions_m
 from wsn_gym.routing.state import N_QUANTILES, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
@@ -21,6 +29,13 @@ _REFERENCE_NODES, _REFERENCE_FIELD_M, _REFERENCE_HOPS = 100, 250.0, 16
 # Rounded, because the last bits come from the C library's logarithm.
 _QUANTILES = np.round(
     [NormalDist().inv_cdf((k + 0.5) / N_QUANTILES) for k in range(N_QUANTILES)], 12
+)
+_TIMERS = (
+    "trickle_min_s",
+    "trickle_doublings",
+    "update_period_s",
+    "route_timeout_s",
+    "break_after_losses",
 )
 
 
@@ -34,8 +49,14 @@ class RoutingConfig(NetworkConfig):
     }
     action_modes: ClassVar[tuple[str, ...]] = ("costs", "next_hop", "weights")
     rewards: ClassVar[tuple[str, ...]] = ("delivery", "latency", "energy")
+    protocol_options: ClassVar[tuple[str, ...]] = (
+        *NetworkConfig.protocol_options,
+        "signalling",
+        *_TIMERS,
+    )
+    path_options: ClassVar[dict[str, tuple[str, ...]]] = NetworkConfig.path_options | {"links": ()}
 
-    field_m: Positive = _REFERENCE_FIELD_M
+    field_m: Length = _REFERENCE_FIELD_M
     """Side of the square field. By default it keeps the density of 100 nodes in 250 m."""
     initial_energy_j: Energy | tuple[Energy, ...] = 100.0
     """The battery: one number, or one per node."""
@@ -109,7 +130,7 @@ class RoutingConfig(NetworkConfig):
             trace, sink = read_trace(values["links"]), values.get("sink_node", 0)
             if sink not in range(trace.n_nodes):
                 raise InputError(f"sink_node must be from 0 to {trace.n_nodes - 1}, not {sink!r}.")
-            points_m = trace.positions_m().tolist()
+            points_m = fitted_positions_m(trace).tolist()
             values.setdefault("sink", points_m.pop(sink))
             values.setdefault("layout", points_m)
             values["n_interferers"] = given.get("n_interferers", 0)
@@ -133,7 +154,16 @@ class RoutingConfig(NetworkConfig):
 
     def _check(self) -> None:
         super()._check()
+        if 0 < self.packets_per_s < 1e-9:
+            raise InputError("packets_per_s must be 0, or at least 1e-9.")
+        if self.links is None and "sink_node" in self._given:
+            raise InputError("sink_node names a node of a link trace, but links is not given.")
         if self.links is not None:
+            modelled = ["fading_db", "fading_s", "jitter_db"]
+            if not self.n_interferers:  # their signals still follow the channel model
+                modelled += ["loss_at_1m_db", "path_loss_exponent", "shadowing_db"]
+            for name in self._given.keys() & modelled:
+                raise InputError(f"{name} has no effect on measured links: drop it, or links.")
             if self.n_nodes != (count := read_trace(self.links).n_nodes - 1):
                 raise InputError(
                     f"The link trace has {count} nodes beside the sink, not {self.n_nodes}."
@@ -144,7 +174,8 @@ class RoutingConfig(NetworkConfig):
                 )
 
     def interface(self) -> dict[str, Any]:
-        return super().interface() | {"signalling": self.signalling}
+        timers = {name: getattr(self, name) for name in _TIMERS if name in self._given}
+        return super().interface() | {"signalling": self.signalling, **timers}
 
     def identity(self) -> str:
         return super().identity() + (read_trace(self.links).digest if self.links else "")

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from wsn_gym.detectors.catalogue import KINDS, Kind
+from wsn_gym.detectors.catalogue import KINDS, TRAINING_RUNS, Kind
 from wsn_gym.envs.detection import Telemetry
 from wsn_gym.envs.engine import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.play import play
 from wsn_gym.inputs.errors import InputError
-from wsn_gym.inputs.specs import parse_assignments
+from wsn_gym.inputs.specs import as_text, parse_assignments
 from wsn_gym.policies.registry import Entrant
+from wsn_gym.study.evaluation import evaluation_config
 
-FIRST_DATA_SEED = 2_000_000  # apart from tuning, validation and the leaderboard
+FIRST_DATA_SEED = TRAINING_RUNS.start
 _CLUSTERING = (
     "leach,p=0.14",
     "leach,p=0.05",
@@ -98,9 +99,13 @@ def simulate_run(
         name: values[int(rng.integers(len(values)))] for name, values in choices.items()
     } | fixed
     entrant = Entrant.of(str(rng.choice(policies or mix.policies)))
-    config = entrant.configure(
-        task.id, task.config.from_options({**task.evaluation_options, **options})
-    )
+    asked = evaluation_config(task, options)
+    config = entrant.configure(task.id, asked)
+    if overruled := asked.overruled_by(config):
+        raise InputError(
+            f"{entrant.label} runs only with {as_text(overruled)}, which --set contradicts. "
+            "Choose policies that fit with --policy."
+        )
     recorder = _Recorder(kind, np.sort(rng.permutation(config.n_nodes)[:n_kept]))
     play(task.id, config, entrant.build, [seed], recorder)
     return recorder.table().assign(run=seed)

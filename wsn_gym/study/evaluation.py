@@ -9,9 +9,9 @@ import pandas as pd
 
 from wsn_gym.core.task import Task
 from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.validation import whole_number
 from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED, Episode, batches, play
-from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.errors import InputError, whole_number
+from wsn_gym.inputs.specs import as_text
 from wsn_gym.policies.registry import Entrant
 
 
@@ -33,10 +33,16 @@ def evaluate(
         for group in batches(chosen, own, entrant.batched)
         for episode in play(task.id, own, entrant.build, group)
     ]
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    ran_under = {one.label: as_text(config.overruled_by(own)) for one, own in configured}
+    if any(ran_under.values()):
+        table.insert(2, "ran_under", table["policy"].map(ran_under))
+    return table
 
 
 def evaluation_config(task: Task, options: Mapping[str, Any]) -> Any:
+    if options.get("render_mode"):
+        raise InputError("Evaluating draws nothing, so leave out render_mode. Use wsn-gym watch.")
     return task.config.from_options({**task.evaluation_options, **options})
 
 

@@ -14,11 +14,12 @@ from wsn_gym.episodes.play import batches, play
 from wsn_gym.episodes.traces import Tracer
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.specs import parse_assignments
+from wsn_gym.policies.identity import weight_digests
 from wsn_gym.policies.policy import Policy
 from wsn_gym.policies.registry import Entrant
 from wsn_gym.policies.tuning import trial
 from wsn_gym.study.evaluation import evaluation_config
-from wsn_gym.study.fingerprint import config_digest, digest, policy_digest, weight_digests
+from wsn_gym.study.fingerprint import config_digest, digest, library_versions, policy_digest
 
 _TUNING_SEEDS = 16
 
@@ -34,6 +35,10 @@ class Case:
     @property
     def title(self) -> str:
         return " ".join([self.env_id, *self.fixed, *self.varied])
+
+    @property
+    def varied_texts(self) -> dict[str, str]:
+        return dict(text.split("=", 1) for text in self.varied)
 
     def config(self) -> Any:
         return evaluation_config(
@@ -57,6 +62,8 @@ class Entry:
             own = inspect.signature(source).parameters
             for setting in entrant.params.items(), *([(k, v)] for k, vs in self.grid for v in vs):
                 source.check_params({name: value for name, value in setting if name not in own})
+            for name in entrant.params.keys() & dict(self.grid):
+                raise InputError(f"{entrant.label} is given {name}, so it cannot also be tuned.")
         elif self.grid:
             raise InputError(f"{entrant.label} is already made, so it has nothing to tune.")
         return entrant, entrant.configure(self.case.env_id, self.case.config())
@@ -80,14 +87,18 @@ def prepare(entry: Entry) -> dict[str, Any]:
         entrant = dataclasses.replace(entrant, params=best)
     policy = entrant.build(Engine(entry.case.env_id, config), 0)
     if not isinstance(entrant.source, type):
-        return {"settled": {}, "parameters": {}, "weights_sha256": {}}
+        return {"settled": {}, "parameters": {}, "weights_sha256": {}} | _libraries()
     settled = {**entrant.params, **policy.params}
     in_force = {name: getattr(policy, name) for name in policy.parameters()} | settled
     return {
         "settled": {name: value for name, value in settled.items() if _is_plain(value)},
         "parameters": {name: value for name, value in in_force.items() if _is_plain(value)},
         "weights_sha256": weight_digests(getattr(policy, "path", None)),
-    }
+    } | _libraries()
+
+
+def _libraries() -> dict[str, Any]:
+    return {"libraries": library_versions()}
 
 
 def _is_plain(value: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from wsn_gym.envs.registry import load_task
 from wsn_gym.inputs.errors import InputError, unknown
-from wsn_gym.inputs.specs import NEXT_PARAMETER, parse_value
+from wsn_gym.inputs.specs import NEXT_PARAMETER, in_force, parse_value
 from wsn_gym.policies.registry import Entrant, policy_classes
 from wsn_gym.study.jobs import Case, Entry
 
@@ -61,7 +61,7 @@ def plan_cases(
         raise unknown("suite", suite, [*SUITES, "all"])
     axes = [[f"{key}={value}" for value in values] for key, values in map(_split_values, sweeps)]
     cases = [
-        Case(base.env_id, tuple(sets), base.varied + point)
+        Case(base.env_id, in_force(sets), base.varied + point)
         for base in bases
         for point in itertools.product(*axes)
     ]
@@ -83,6 +83,8 @@ def plan_entries(
         if not searches:
             raise InputError(f"--tune takes LABEL,key=a,b,c, not {text!r}.")
         for key, values in map(_split_values, searches):
+            if key in dict(grids.get(label, ())):
+                raise InputError(f"--tune names {key} of {label} twice.")
             grids.setdefault(label, []).append((key, tuple(map(parse_value, values))))
     entries, labels = [], set()
     for spec in specs or policy_classes():

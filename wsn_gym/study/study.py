@@ -15,11 +15,12 @@ from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.bound import why_unbounded
 from wsn_gym.episodes.play import Episode
 from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.specs import as_text, references, split_policy
 from wsn_gym.jit.rows import Array
 from wsn_gym.study.evaluation import episode_row
-from wsn_gym.study.fingerprint import config_digest, digest
+from wsn_gym.study.fingerprint import config_digest, digest, values_digest
 from wsn_gym.study.jobs import Case, Entry, prepare, run_bounds, run_episodes
-from wsn_gym.study.records import Records
+from wsn_gym.study.records import Records, StoreError
 from wsn_gym.study.workers import in_folder
 
 _SEEDS_PER_JOB = 5
@@ -36,6 +37,8 @@ class Run:
     tags: tuple[str, ...]
     fingerprint: str
     key: str
+    requires: dict[str, Any]
+    overruled: dict[str, Any]  # the case's options that the policy replaced with its own
     error: str = ""
 
 
@@ -65,21 +68,34 @@ class Study:
         fingerprint = entry.fingerprint(entrant, config)
         # What a ready-made object holds cannot be digested, so its results are never reused.
         nonce = "" if isinstance(entrant.source, type) else secrets.token_hex()
-        key = digest(fingerprint, self.every_step, nonce)
-        return Run(entry, entrant.label, entrant.tags, fingerprint, key)
+        texts = entry.spec, *entry.case.fixed, *entry.case.varied
+        key = digest(
+            fingerprint, values_digest(entrant, config), references(texts), self.every_step, nonce
+        )
+        requires = entrant.needs(entry.case.env_id)
+        overruled = entry.case.config().overruled_by(config)
+        return Run(entry, entrant.label, entrant.tags, fingerprint, key, requires, overruled)
 
     @staticmethod
     def _refuse_shared_labels(runs: list[Run]) -> None:
         for label in {run.label for run in runs}:
             alike = [run for run in runs if run.label == label]
             distinct = len({run.key for run in alike}) == len(alike)
-            if len(alike) > 1 and not (distinct and all("learned" in run.tags for run in alike)):
+            trained = all("learned" in run.tags for run in alike)
+            on_purpose = all(split_policy(run.entry.spec)[0] for run in alike)
+            if len(alike) > 1 and not (distinct and trained and on_purpose):
                 raise InputError(
-                    f"Two policies go by {label!r}. Only different trained agents share a label."
+                    f"Two policies go by {label!r}. Give each its own label, as LABEL=SPEC. Only "
+                    "different trained agents may be given one label, and then make one row."
                 )
 
     def runs_in(self, case: Case) -> list[Run]:
         return [run for run in self.runs if run.entry.case == case]
+
+    def finished_in(self, case: Case) -> list[Run]:
+        """The runs of those labels under which none failed."""
+        failed = {run.label for run in self.runs_in(case) if run.error}
+        return [run for run in self.runs_in(case) if run.label not in failed]
 
     def missing(self, records: Records) -> int:
         """How many episodes and bounds are still to do."""
@@ -123,7 +139,7 @@ class Study:
 
     def _fail(self, key: str, error: Exception) -> None:
         failed = [run for run in self.runs if run.key == key]
-        if not failed:
+        if not failed or isinstance(error, StoreError):
             raise error
         for run in failed:
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
@@ -137,15 +153,18 @@ class Study:
     def read(self, records: Records, case: Case) -> tuple[pd.DataFrame, list[Array]]:
         """A row, and a trace, for each episode of the case's policies that did not fail."""
         task, rows, traces = load_task(case.env_id), [], []
-        failed = {run.label for run in self.runs_in(case) if run.error}
-        for run in self.runs_in(case):
-            for seed in () if run.label in failed else self.seeds:
+        for run in self.finished_in(case):
+            found = self.settings(records, run).get("parameters", {})
+            tuned = {name: found.get(name, "tuned") for name, _ in run.entry.grid}
+            ran_under = as_text(run.overruled | tuned)
+            for seed in self.seeds:
                 record = records.get(run.key, seed)
                 traces.append(np.array(record.pop("trace")))
                 row = episode_row(task, run.label, Episode(**record))
                 if case in self._bound_keys:
                     row["bound"] = records.get(self._bound_keys[case], seed)
-                rows.append(row | {"spec": run.entry.spec, "tags": " ".join(run.tags)})
+                who = {"spec": run.entry.spec, "tags": " ".join(run.tags), "ran_under": ran_under}
+                rows.append(row | who)
         return pd.DataFrame(rows), traces
 
 

@@ -5,8 +5,8 @@ import multiprocessing.connection
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from wsn_gym.inputs.errors import InputError
@@ -25,24 +25,38 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _FewAtOnce(ThreadPoolExecutor):
+    """Hands work to another executor, at most `jobs` pieces at a time."""
+
+    def __init__(self, remote: Executor, jobs: int) -> None:
+        super().__init__(jobs)
+        self._remote = remote
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return super().submit(lambda: self._remote.submit(work, *args, **kwargs).result())
+
+
 @contextmanager
 def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Executor]:
-    """An executor with `jobs` workers (by default one a core), or that of a Dask scheduler."""
-    if scheduler:
-        with _connect(scheduler) as client:
-            yield client.get_executor(pure=False, retries=_RETRIES)
-        return
-    jobs = jobs or available_cores()
-    spawn = multiprocessing.get_context("spawn")
-    pool = ThreadPoolExecutor(1) if jobs == 1 else ProcessPoolExecutor(jobs, spawn, _follow_parent)
-    try:
-        yield pool
-    except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        raise
-    pool.shutdown()
+    """An executor for `jobs` pieces of work at once, here or on a Dask scheduler's workers."""
+    with _connect(scheduler) if scheduler else nullcontext() as client:
+        pool: Executor
+        if client:
+            remote = client.get_executor(pure=False, retries=_RETRIES)
+            pool = _FewAtOnce(remote, jobs) if jobs else remote
+        elif (jobs := jobs or available_cores()) == 1:
+            pool = ThreadPoolExecutor(1)
+        else:
+            pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
+        try:
+            yield pool
+        except BaseException:
+            if isinstance(pool, ThreadPoolExecutor | ProcessPoolExecutor):
+                pool.shutdown(wait=False, cancel_futures=True)
+            for worker in () if client else multiprocessing.active_children():
+                worker.terminate()
+            raise
+        pool.shutdown()
 
 
 def in_folder(folder: str, work: Callable[..., Any], *args: Any) -> Any:

@@ -109,6 +109,10 @@ class DbnRlMrfo(QClustering):
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
+        if self.heads != "mrfo":
+            self.refuse_unused(["energy_weight"], f"with heads={self.heads}")
+        if self.router == "direct":
+            self.refuse_unused(["path"], "with router=direct")
         if self.network is None:
             self.path = self.path or str(
                 shipped_folder(self.env_id, "dnn" if self.router == "dnn" else "dbn")

@@ -59,12 +59,6 @@ class BeliefNetwork(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         return self.top(self.rbms(self.encode(inputs)))[..., 0]
 
-    def extra_repr(self) -> str:
-        """Tuning remembers its trials by their parameters' text, so the weights must show in it."""
-        return (
-            f"checksum={sum(float(p.detach().double().abs().sum()) for p in self.parameters())!r}"
-        )
-
     def costs(self, inputs: Array) -> Array:
         with torch.inference_mode():
             return self(torch.as_tensor(inputs, dtype=torch.float32)).numpy()

@@ -21,7 +21,7 @@ def rotate(played: Array, rounds_since_head: Array, share: Array) -> Array:
     """
     actions = np.empty(rounds_since_head.shape, np.float32)
     for e in range(len(actions)):
-        for i in range(actions.shape[1]):
+        for i in range(len(actions[e])):
             phase = 0.01 + 0.98 * (i * _GOLDEN - np.floor(i * _GOLDEN))
             own = min(max(share[e, i], 1e-9), 1.0)
             k, length = np.floor((played[e, 0] + 1 - phase) * own), 1 / own

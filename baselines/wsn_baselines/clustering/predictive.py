@@ -27,6 +27,8 @@ class Predictive(ClusterProtocol):
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
+        if self.printed:
+            self.refuse_unused(["p"], "with printed=True")
         self._column = f"{wsn_gym.load_detector(self.detector).name}:energy_j"
 
     def searches(self) -> Mapping[str, Search]:

@@ -15,6 +15,7 @@ class Defence(wsn_gym.Policy):
     envs = tuple(DEFAULT_BASES)
     # Whatever the attack at hand, and under none too, a defence has the same settings.
     tuning_options: ClassVar[Mapping[str, Any]] = {"attack": "mixed"}
+    wraps_base = True
     base: Any = None
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
@@ -26,15 +27,22 @@ class Defence(wsn_gym.Policy):
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        return wsn_gym.policy_needs(params.get("base") or DEFAULT_BASES[env_id], env_id)
+        base = wsn_gym.policy_needs(params.get("base") or DEFAULT_BASES[env_id], env_id)
+        own = list(cls.requires.get("detectors", ()))
+        detectors = own + [d for d in base.get("detectors", ()) if d not in own]
+        return base | dict(cls.requires) | ({"detectors": detectors} if detectors else {})
 
     def suspects(self, obs: Array) -> Array:
         """(n_envs, N) bool: the nodes to put in quarantine."""
         raise NotImplementedError
 
     def act(self, obs: Array) -> Array:
-        actions = self._protocol.predict(obs, deterministic=True)[0]
-        return self.quarantine(actions, self.suspects(obs))
+        return self.quarantine(self.delegate(self._protocol, obs), self.suspects(obs))
+
+    def connect(self, env: Any) -> None:
+        super().connect(env)
+        if isinstance(self._protocol, wsn_gym.Policy):
+            self._protocol.connect(env)
 
     def reseed(self, seed: int | Sequence[int]) -> None:
         super().reseed(seed)

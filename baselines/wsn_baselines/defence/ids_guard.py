@@ -18,8 +18,8 @@ _LADDER = {"threshold": (0.7, 0.85, 0.95)}
 class IdsGuard(Defence):
     """Quarantine a node whose chance of being an attacker passes `threshold`.
 
-    That chance is the sum of the detector's outputs other than `normal`. A node stays barred
-    until it falls below `release` times the threshold, so that a verdict does not flicker.
+    That chance is the sum of the detector's outputs other than the harmless class. A node stays
+    barred until it falls below `release` times the threshold, so that a verdict does not flicker.
     """
 
     tags = ("learned",)
@@ -30,7 +30,7 @@ class IdsGuard(Defence):
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         detector = wsn_gym.load_detector(self.detector or _DETECTORS[self.env_id])
-        self._columns = [f"{detector.name}:{name}" for name in detector.outputs if name != "normal"]
+        self._columns = [f"{detector.name}:{name}" for name in wsn_gym.attack_outputs(detector)]
 
     def searches(self) -> Mapping[str, Search]:
         return self.from_the_middle(_LADDER, 0.6)

@@ -37,7 +37,10 @@ class Watchdog(Defence):
     most_metres_per_rank: float = TUNED
 
     def searches(self) -> Mapping[str, Search]:
-        return self.from_the_middle(_CLUSTER_LADDERS if self.clustered else _ROUTING_LADDERS)
+        ladders = _CLUSTER_LADDERS if self.clustered else _ROUTING_LADDERS
+        others = (_CLUSTER_LADDERS | _ROUTING_LADDERS).keys() - ladders.keys()
+        self.refuse_unused(others, f"on {self.env_id}")
+        return self.from_the_middle(ladders)
 
     def suspects(self, obs: Array) -> Array:
         seen = self.columns(obs)

@@ -1,0 +1,1 @@
+"""Labelled tables: reading them, knowing the public ones, and choosing their features."""

@@ -1,0 +1,97 @@
+"""Playing a trained model as it was trained, or refusing to."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.spaces import NodeBox
+from wsn_gym.envs.unwrapping import engines_of
+from wsn_gym.inputs.errors import InputError
+from wsn_gym.jit.rows import Array
+from wsn_gym.policies.policy import Policy
+
+
+class ModelPolicy(Policy):
+    """A policy that asks a model, and gives it action masks if it was trained with them."""
+
+    _masked = False
+
+    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
+        super().__init__(env, seed, **params)
+        self._env = env if self._mode.masks else None
+
+    def connect(self, env: Any) -> None:
+        super().connect(env)
+        self._env = env if self._masked else None
+
+    def ask(self, model: Any, obs: Array) -> Array:
+        if not self._masked:
+            return self.delegate(model, obs)
+        masks = np.concatenate([engine.action_masks() for engine in engines_of(self._env)])
+        if len(masks) != len(obs):
+            raise InputError(
+                f"This model takes its action masks from the {len(masks)} networks that it was "
+                f"made for, but it got {len(obs)} observations."
+            )
+        return self.delegate(model, obs, action_masks=masks)
+
+
+class _AsTrained(ModelPolicy):
+    def __init__(self, env: Any, model: Any, normaliser: Any, masked: bool) -> None:
+        super().__init__(env)
+        self._model, self._normaliser, self._masked = model, normaliser, masked
+
+    def act(self, obs: Array) -> Array:
+        return self.ask(
+            self._model, self._normaliser.normalize_obs(obs) if self._normaliser else obs
+        )
+
+
+def takes_masks(model: Any) -> bool:
+    """Whether a model was trained with action masks, as MaskablePPO is."""
+    accepts = "action_masks" in inspect.signature(model.predict).parameters
+    return getattr(model, "trained_with_masks", accepts)
+
+
+def as_trained(label: str, model: Any, engine: Engine) -> Any:
+    """The model, with the normaliser and the masks that it learned with."""
+    space, own = getattr(model, "observation_space", None), engine.observation_space
+    if getattr(space, "feature_names", own.feature_names) != own.feature_names:
+        raise InputError(
+            f"{label} was trained on other features than these options give. "
+            "Saved with wsn_agents.save, it finds its own by name."
+        )
+    normaliser = None
+    if hasattr(model, "get_vec_normalize_env"):  # a model of Stable-Baselines3
+        normaliser = model.get_vec_normalize_env()
+        normaliser = normaliser if normaliser and normaliser.norm_obs else None
+        if normaliser and space.shape != own.shape:  # type: ignore[union-attr]
+            raise InputError(f"{label} has a normaliser, so it runs only at its own n_nodes.")
+        seen = own if space == own else space
+        refuse_wrapped(label, seen, model.action_space, None if normaliser else model._last_obs)
+    masked = bool(engine.mode.masks) and takes_masks(model)
+    return _AsTrained(engine, model, normaliser, masked) if normaliser or masked else model
+
+
+def refuse_wrapped(label: str, space: Any, action_space: Any, last_obs: Any) -> None:
+    """Refuse a model that learned under wrappers that changed what it saw or did.
+
+    Stable-Baselines3 keeps a model's last observation, which shows whether it was rescaled.
+    """
+    if not isinstance(space, NodeBox):
+        raise InputError(
+            f"{label} was not trained on a wsn-gym environment's own observations. Train it "
+            "without wrappers that change them, or wrap it in a wsn_gym.Policy that does the same."
+        )
+    if last_obs is not None and not ((space.low <= last_obs) & (last_obs <= space.high)).all():
+        raise InputError(
+            f"{label} was trained on rescaled observations, as under VecNormalize, and its "
+            "normaliser is not here. Load the model with env= its VecNormalize and evaluate that "
+            "object, or train with norm_obs=False: observations are already scaled."
+        )
+    mode = load_task(space.env_id).actions[space.requires["action"]]
+    if action_space != mode.space(space.n_nodes):
+        raise InputError(f"{label} was trained under a wrapper that changed its actions.")
