@@ -42,7 +42,7 @@ def priced_cost(batch: Any, chance: Tensor) -> Tensor:
     link_j = tensor(radio.tx_j(torch.cdist(places_m, places_m).cpu().numpy()))
     link_j.diagonal(dim1=1, dim2=2).fill_(-1)
     direct_j = tensor(radio.tx_j(places_m.norm(dim=-1).cpu().numpy()))
-    member_j = radio.rx_j + radio.aggregate_j + config.fusion_ratio * direct_j
+    member_j = radio.member_j(direct_j, config.fusion_ratio)
     spending_j = expected_spending_j(chance, link_j, direct_j, member_j)
     # A network that has just lost a node is about to restart; any finite weights will do for it.
     energy_j = np.maximum(batch.energy_j, 1e-9)

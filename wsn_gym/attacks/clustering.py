@@ -13,7 +13,8 @@ from wsn_gym.attacks.state import AttackedClusterNet as Net
 from wsn_gym.attacks.telemetry import COMMON_TALLIES, accumulate, close_tallies, noticed
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
-from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX
+from wsn_gym.clustering.dynamics import bill_node
+from wsn_gym.clustering.state import CONTROL, TX
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import CHANNEL, fold, stream, uniform
@@ -114,12 +115,10 @@ def _bill_attacks(net: Net) -> None:
 
 @kernel
 def _bill_as_average(net: Net, i: int, members: float) -> None:
-    bits, electronics = net.packet_bits, net.electronics_j_per_bit
-    net.owed_j[RX, i] = members * bits * electronics
-    net.owed_j[AGGREGATION, i] = members * bits * net.aggregation_j_per_bit
-    net.owed_j[TX, i] = (1.0 + members * net.fusion_ratio) * net.direct_j[i]
+    bill_node(net, i, members, True, net.direct_j[i])
     if net.owed_j[CONTROL, i] > 0:
-        net.owed_j[CONTROL, i] += (members - net.n_children[i]) * net.control_bits * electronics
+        joins = members - net.n_children[i]
+        net.owed_j[CONTROL, i] += joins * net.control_bits * net.electronics_j_per_bit
 
 
 @kernel

@@ -100,8 +100,7 @@ class ClusterConfig(NetworkConfig):
         to_head_m2 = np.maximum(
             area.width_m * area.height_m / (np.pi * heads), (self.field_m / heads) ** 2 / 2
         )
-        member_j = radio.tx_j(np.sqrt(to_head_m2)) + radio.rx_j + radio.aggregate_j
-        member_j += self.fusion_ratio * direct_j
+        member_j = radio.tx_j(np.sqrt(to_head_m2)) + radio.member_j(direct_j, self.fusion_ratio)
         shares = heads / self.n_nodes
         return shares, shares * direct_j + (1 - shares) * member_j
 

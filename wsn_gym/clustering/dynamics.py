@@ -4,7 +4,7 @@ from wsn_gym.clustering import stages
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.ledger import settle
-from wsn_gym.physics.radio import tx_j_per_bit
+from wsn_gym.physics.radio import members_cost_j, packets_passed_on, tx_j_per_bit
 from wsn_gym.physics.topology import distance2_m2
 
 
@@ -49,12 +49,6 @@ def send_j_per_bit(net: ClusterNet, d2_m2: float) -> float:
 
 
 @kernel
-def _passed_on(net: ClusterNet, i: int) -> float:
-    """Packets that a node sends beside its own."""
-    return float(net.packets_in[i] * (net.fusion_ratio if net.head[i] else 1.0))
-
-
-@kernel
 def _route_packets(net: ClusterNet) -> None:
     """Count what each place receives, and the slot in which the sink has it all.
 
@@ -70,7 +64,7 @@ def _route_packets(net: ClusterNet) -> None:
     multi_hop = False
     for i in net.relays[: net.n_relays]:
         multi_hop |= (children[i] > 0) & ((parent[i] != net.n_nodes) | ~net.head[i])
-        packets[parent[i]] += _passed_on(net, i)
+        packets[parent[i]] += packets_passed_on(packets[i], net.head[i], net.fusion_ratio)
         ready[parent[i]] = max(ready[parent[i]], ready[i] + packets[i])
     net.multi_hop_rounds += multi_hop
     net.delay_slots += ready[net.n_nodes] + packets[net.n_nodes]
@@ -78,14 +72,19 @@ def _route_packets(net: ClusterNet) -> None:
 
 @kernel
 def _bill_readings(net: ClusterNet) -> None:
-    bits, received = net.packet_bits, net.packets_in
-    tx_j, rx_j, fusion_j = net.owed_j[TX], net.owed_j[RX], net.owed_j[AGGREGATION]
+    packet_j = net.work
     for i in range(net.n_nodes):
-        sent = net.alive[i] + _passed_on(net, i)
-        tx_j[i] = sent * bits * send_j_per_bit(net, net.link_m2[i])
+        packet_j[i] = net.packet_bits * send_j_per_bit(net, net.link_m2[i])
     for i in range(net.n_nodes):
-        rx_j[i] = received[i] * bits * net.electronics_j_per_bit
-        fusion_j[i] = received[i] * net.head[i] * bits * net.aggregation_j_per_bit
+        bill_node(net, i, net.packets_in[i], net.head[i], packet_j[i])
+
+
+@kernel
+def bill_node(net: ClusterNet, i: int, received: float, fuses: bool, packet_j: float) -> None:
+    """Write a node's bill for its own packet, and for those that it received."""
+    rx_j, fusion_j, onward_j = members_cost_j(net, received, fuses, packet_j, net.fusion_ratio)
+    net.owed_j[TX, i] = net.alive[i] * packet_j + onward_j
+    net.owed_j[RX, i], net.owed_j[AGGREGATION, i] = rx_j, fusion_j
 
 
 @kernel

@@ -72,7 +72,7 @@ def _bound(radio: Radio, fusion_ratio: float, places_m: bytes, batteries_j: byte
     xy_m, battery_j = np.frombuffer(places_m).reshape(-1, 2), np.frombuffer(batteries_j)
     send_j = radio.tx_j(cdist(xy_m, xy_m))
     direct_j, unit_j = send_j[-1, :-1], 3 * radio.rx_j
-    member_j = radio.rx_j + radio.aggregate_j + fusion_ratio * direct_j
+    member_j = radio.member_j(direct_j, fusion_ratio)
     costs = _Costs(
         send_j[:-1, :-1] / unit_j,
         direct_j / unit_j,

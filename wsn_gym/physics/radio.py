@@ -40,6 +40,33 @@ class Radio(NamedTuple):
         """Energy to fuse a received packet."""
         return self.packet_bits * self.aggregation_j_per_bit
 
+    def member_j(self, onward_j: Any, fusion_ratio: float) -> Any:
+        """What one member adds to the bill of a head that pays `onward_j` to send a packet."""
+        rx_j, fusion_j, tx_j = members_cost_j(self, 1.0, True, onward_j, fusion_ratio)
+        return rx_j + fusion_j + tx_j
+
+
+@kernel
+def packets_passed_on(received: Any, fuses: Any, fusion_ratio: float) -> Any:
+    """How many packets a node sends beside its own."""
+    return received * (fusion_ratio if fuses else 1.0)
+
+
+@kernel
+def members_cost_j(
+    radio: Any, received: Any, fuses: Any, onward_j: Any, fusion_ratio: float
+) -> tuple[Any, Any, Any]:
+    """What a node pays to receive others' packets, to fuse them, and to send on what is left.
+
+    `radio` is a `Radio`, or a network's state, which has the same fields.
+    """
+    bits = received * radio.packet_bits
+    return (
+        bits * radio.electronics_j_per_bit,
+        bits * fuses * radio.aggregation_j_per_bit,
+        packets_passed_on(received, fuses, fusion_ratio) * onward_j,
+    )
+
 
 @kernel
 def packet_tx_j(radio: Radio, d2_m2: Any) -> Any:

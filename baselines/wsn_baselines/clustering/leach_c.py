@@ -34,7 +34,7 @@ class LeachC(HeadElection):
         return _anneal(nodes.x_m, nodes.y_m, candidates, count, self.steps, nodes.key)
 
 
-@compiled
+@compiled(fastmath={"nnan", "nsz"})  # lets minima vectorise
 def _anneal(x_m: Array, y_m: Array, pool: Array, count: int, steps: int, key: np.uint64) -> Array:
     """The heads are the first `count` of `pool`."""
     n = len(x_m)
@@ -47,6 +47,8 @@ def _anneal(x_m: Array, y_m: Array, pool: Array, count: int, steps: int, key: np
         _find_two(x_m, y_m, i, pool[:count], two, two_m2)
     cost_m2 = best_m2 = total(two_m2[0])
     best, each_m2 = pool[:count].copy(), np.empty(n)
+    cooling = exp(-1 / _COOLING_STEPS)
+    temperature_m2 = _FIRST_TEMPERATURE_M2 / cooling
     for step in range(steps if count < len(pool) else 0):
         draws = fold(key, step + 1)
         out = int(uniform(draws, 0) * count)
@@ -58,7 +60,7 @@ def _anneal(x_m: Array, y_m: Array, pool: Array, count: int, steps: int, key: np
             kept_m2 = second_m2 if two[0, i] == old else nearest_m2
             each_m2[i] = min(kept_m2, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
         trial_m2 = total(each_m2)
-        temperature_m2 = _FIRST_TEMPERATURE_M2 * exp(-step / _COOLING_STEPS)
+        temperature_m2 *= cooling
         if trial_m2 - cost_m2 < -temperature_m2 * log(1.0 - uniform(draws, 2)):
             pool[out], pool[into], cost_m2 = new, old, trial_m2
             for i in range(n):

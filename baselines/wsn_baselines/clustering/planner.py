@@ -9,6 +9,8 @@ from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder
 from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j, power, total
 
+_EMPTY_J = 1e-15
+
 
 class Planner(TreeBuilder):
     """Greedy facility location each round, on costs weighted by the scarcity of energy.
@@ -24,14 +26,19 @@ class Planner(TreeBuilder):
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         radio = self.config.radio
-        energy_j = np.maximum(nodes.energy_j, 1e-15)
-        price = np.maximum(power(energy_j.min() / energy_j, self.power), 1e-9)
+        price = _prices(nodes.energy_j, self.power)
         direct_j = radio.tx_j(nodes.sink_m)
-        member_j = radio.rx_j + radio.aggregate_j + self.config.fusion_ratio * direct_j
+        member_j = radio.member_j(direct_j, self.config.fusion_ratio)
         return _locate(nodes.x_m, nodes.y_m, price, price * direct_j, price * member_j, radio)
 
 
 @compiled
+def _prices(energy_j: Array, exponent: float) -> Array:
+    least_j = max(energy_j.min(), _EMPTY_J)
+    return np.array([max(power(least_j / max(j, _EMPTY_J), exponent), 1e-9) for j in energy_j])
+
+
+@compiled(fastmath={"nnan", "nsz"})  # lets maxima vectorise
 def _locate(
     x_m: Array, y_m: Array, price: Array, lead: Array, fee: Array, radio: Radio
 ) -> tuple[Array, Array]:
