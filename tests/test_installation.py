@@ -6,11 +6,12 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import wsn_gym
-from helpers import CLUSTER, CLUSTER_ATTACK, run_constant, started
+from helpers import CLUSTER, CLUSTER_ATTACK, heads, run_constant, started
 from wsn_gym.study.records import Records
 
 ROOT, STORED = Path(__file__).parent.parent, Path(__file__).parent / "stored"
@@ -48,10 +49,37 @@ def test_a_stored_agent_still_acts_the_same():
 
 
 def test_a_stored_detector_still_predicts_the_same():
-    env, obs = started(CLUSTER_ATTACK, n_nodes=3, detectors=[STORED / "detector"])
-    assert wsn_gym.Policy(env).columns(obs)["leach-ids:normal"] == pytest.approx(
-        [0.858043, 0.858043, 0.858043], abs=1e-5
+    """After its window has filled, and for each class. The values are those of 0.1.1."""
+    options = {"n_nodes": 5, "attacker_share": 0.4, "attack_start": 0}
+    env, obs = started(CLUSTER_ATTACK, detectors=[STORED / "detector"], **options)
+    for k in range(12):
+        obs = env.step(np.column_stack([heads(5, k % 5), np.full(5, -1)]).ravel())[0]
+    expected = {
+        "normal": [0.860738, 0.876504, 0.858354, 0.858562, 0.859132],
+        "blackhole": [0.030456, 0.026042, 0.030984, 0.030941, 0.030809],
+        "flooding": [0.012353, 0.011611, 0.01264, 0.012627, 0.012579],
+        "grayhole": [0.083269, 0.074369, 0.084444, 0.084325, 0.084025],
+        "scheduling": [0.013184, 0.011473, 0.013577, 0.013545, 0.013456],
+    }
+    seen = wsn_gym.Policy(env).columns(obs)
+    for name, chances in expected.items():
+        assert seen[f"leach-ids:{name}"] == pytest.approx(chances, abs=3e-6)
+
+
+def test_a_stored_data_set_is_still_read_whole(cli):
+    status, printed, _ = cli(
+        "detector", "score", STORED / "detector", "--data", STORED / "data_set.csv"
     )
+    assert status == 0 and "on all rows (64 rows)" in printed
+
+
+def test_a_stored_run_is_still_finished_and_still_a_policy(cli):
+    shutil.copytree(STORED / "run", "run")
+    hyper = "--hp", "steps=512", "--hp", "validations=1"
+    status, printed, _ = cli("train", CLUSTER, "--algo", "a2c", *hyper, "--out", "run")
+    assert status == 0 and "validation score 210.6" in printed
+    table = wsn_gym.evaluate(CLUSTER, ["run"], range(900_000, 900_010), end="first_death")
+    assert table.score.mean() == pytest.approx(210.6, abs=1)
 
 
 def test_a_stored_result_folder_still_opens_whole(cli):
@@ -69,7 +97,7 @@ def test_a_stored_result_folder_still_opens_whole(cli):
 
 
 def test_stored_episodes_still_play_the_same():
-    """Papers quote scores by seed, so no change to a `-v0` environment may move one."""
+    """Papers quote scores by seed, so a change that moves one must stand in the changelog."""
     for case in json.loads((STORED / "episodes.json").read_text())["cases"]:
         found = run_constant(case["env"], case["action"], **case["options"])
         assert {name: found[name] for name in case["metrics"]} == case["metrics"], case

@@ -97,7 +97,9 @@ def read_description(folder: Path) -> dict[str, Any]:
         # Folders from before the entry `masked` show it by their class or their recipe.
         origin = description["class"] + description.get("recipe", {}).get("algo", "")
         masked = description.get("masked", "maskable" in origin)
-        return {name: kind(description[name]) for name, kind in kinds.items()} | {"masked": masked}
+        router = description.get("recipe", {}).get("hyper", {}).get("router", {})
+        found = {name: kind(description[name]) for name, kind in kinds.items()}
+        return found | {"masked": masked, "router": router}
 
 
 def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:

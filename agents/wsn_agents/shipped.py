@@ -70,5 +70,6 @@ class Dnn(ShippedAgent):
     """`dbn`, or on clusters `dbn-rl-mrfo`, with a network that had no pre-training."""
 
     NAME = "dnn"
+    ROUTES_AS_TRAINED = False  # it stands beside `dbn-rl-mrfo`, so MRFO picks its heads too
     envs = ("WSNCluster-v0", "WSNRouting-v0")
     tags = Ppo.tags

@@ -22,6 +22,7 @@ class StoredAgent(ModelPolicy):
     """The agent in a policy folder. It reads the columns it was trained on, by name."""
 
     tags: ClassVar[Sequence[str]] = ("learned",)
+    ROUTES_AS_TRAINED: ClassVar[bool] = True
     path: str = ""
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
@@ -49,7 +50,8 @@ class StoredAgent(ModelPolicy):
         self._masked = description["masked"] and mode.masks is not None
         self._network = self._load(path, seen, mode.space(n_nodes))
         if hasattr(self._network, "as_router"):  # a part of a protocol, which reads by name itself
-            self._network, self._picked = self._network.as_router(env, self.seed), None
+            settings = description["router"] if self.ROUTES_AS_TRAINED else {}
+            self._network, self._picked = self._network.as_router(env, self.seed, **settings), None
 
     def reseed(self, seed: Any) -> None:
         super().reseed(seed)

@@ -10,7 +10,7 @@ from stable_baselines3.common.env_checker import check_env
 import wsn_agents
 import wsn_gym
 from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK
-from wsn_agents import training
+from wsn_agents import NodePolicy, training
 from wsn_agents.belief.network import BeliefNetwork
 from wsn_agents.recipe import algorithms, make_recipe
 from wsn_agents.shipped import WEIGHTS_FOLDER
@@ -26,19 +26,28 @@ def curve(folder):
     ]
 
 
+def starting_weak(build):
+    def weak_build(policy, schedule):
+        build(policy, schedule)
+        if "power_level" in policy.observation_space.action_names:
+            policy.heads[1].bias.data = torch.linspace(0, 0.5, 8)
+
+    return weak_build
+
+
 LEARNING = {
     "ppo": (CLUSTER, SMALL, ["pretrain.updates=300", "policy.hops=1", "steps=1024"], 1.2),
     "a2c": (CLUSTER, SMALL, ["steps=40000"], 1.1),
     "sac": (CLUSTER, SMALL, ["steps=6000"], 1.05),
-    "dqn": (CLUSTER, SMALL, ["steps=16000", "options.reward=shaped", "n_envs=16"], 1.0),
+    "dqn": (CLUSTER, SMALL, ["steps=16000", "options.reward=shaped", "n_envs=16"], 1.1),
     "ippo": (CLUSTER, SMALL, ["steps=20000"], 1.1),
     "mappo": (CLUSTER, SMALL, ["steps=20000"], 1.1),
-    "maskable-ppo": (ROUTING, TINY_ROUTING, ["steps=4096"], 1.0),
+    "maskable-ppo": (ROUTING, TINY_ROUTING, ["steps=12288", "model.learning_rate=5e-3"], 1.2),
     "dbn": (
-        CLUSTER,
-        SMALL,
-        ["steps.contrastive=50", "steps.supervised=600", "steps.reward=20", "example_steps=60"],
-        1.0,
+        ROUTING,
+        TINY_ROUTING,
+        ["steps.contrastive=50", "steps.supervised=600", "steps.reward=20", "example_steps=200"],
+        1.05,
     ),
     "dnn": (
         ROUTING,
@@ -50,7 +59,9 @@ LEARNING = {
 
 
 @pytest.mark.parametrize("algo", algorithms())
-def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path):
+def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path, monkeypatch):
+    # At full power an untrained router is nearly the best there is. So it starts at the least.
+    monkeypatch.setattr(NodePolicy, "_build", starting_weak(NodePolicy._build))
     env_id, sets, changes, gain = LEARNING[algo]
     recipe = make_recipe(env_id, algo, 0, sets, [*changes, "validations=2", "validation_seeds=6"])
     training.train(recipe, tmp_path)
@@ -61,9 +72,23 @@ def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path):
     }
     seeds, options = range(900_000, 900_006), recipe.options()
     again = wsn_gym.evaluate(env_id, [tmp_path], seeds, **options).score.mean()
-    assert again == pytest.approx(
-        max(scores), rel=0.3 if algo == "dbn" else 1e-9
-    )  # it then runs with MRFO
+    assert again == pytest.approx(max(scores), rel=1e-12)
+
+
+def test_a_clustering_dbn_plays_as_it_was_validated_and_also_under_mrfo(tmp_path):
+    changes = [
+        "steps.contrastive=50",
+        "steps.supervised=600",
+        "steps.reward=20",
+        "example_steps=60",
+    ]
+    recipe = make_recipe(
+        CLUSTER, "dbn", 0, SMALL, [*changes, "validations=1", "validation_seeds=6"]
+    )
+    training.train(recipe, tmp_path)
+    both = {"folder": tmp_path, "whole": f"dbn-rl-mrfo,p=0.14,path={tmp_path}"}
+    found = mean_scores(CLUSTER, both, range(900_000, 900_006), **recipe.options())
+    assert found["folder"] == pytest.approx(max(curve(tmp_path)), rel=1e-12) != found["whole"]
 
 
 @pytest.mark.parametrize("env_id", [CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK])

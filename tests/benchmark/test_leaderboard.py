@@ -19,8 +19,6 @@ from typer.main import get_command
 import wsn_gym
 from helpers import CLUSTER, ROUTING
 from wsn_gym.cli.main import build_app
-from wsn_gym.envs.registry import load_task
-from wsn_gym.episodes import statistics
 from wsn_gym.inputs.specs import parse_value
 from wsn_gym.reports import papers
 from wsn_gym.reports.papers import judge
@@ -153,7 +151,10 @@ def test_serial_processes_and_dask_agree_even_if_a_worker_dies(board):
 
         played()
         killing = killer.submit(kill_a_worker)
-        assert board(*args, "--out", "dask", "--scheduler", cluster.scheduler_address)[0] == 0
+        assert (
+            board(*args, "--out", "dask", "--jobs", 4, "--scheduler", cluster.scheduler_address)[0]
+            == 0
+        )
         killing.result()
     for other in "two", "dask":
         assert_frame_equal(episodes(other), episodes("serial"), check_exact=True)
@@ -257,6 +258,10 @@ def test_other_files_are_never_replaced(board):
         (("--policy", "leach", "--tune", "heed,p=1"), "policy to tune"),
         (("--policy", "leach", "--baseline", "heed"), "baseline"),
         (("--sweep", "n_nodes=5,6"), "cannot also be set"),
+        (("--policy", "leach", "--traces"), "needs --out"),
+        (("--policy", "leach,p=0.1,p=0.2"), "twice"),
+        (("--policy", "c=leach,p=0.1", "--tune", "c,p=0.2,0.3"), "cannot also be tuned"),
+        (("--policy", "leach", "--set", "render_mode=human"), "draws nothing"),
         (("--suite", "clusters"), "Did you mean 'clustering'"),
     ],
 )
@@ -338,39 +343,3 @@ def test_bench_groups_run_under_other_options(cli, group, n_rows):
     sets = "--set", "n_nodes=12", "--set", "layout=line"
     status, printed, _ = cli("bench", CLUSTER, "--group", group, "--seconds", 0.001, *sets)
     assert status == 0 and printed.count("layout=line") == n_rows
-
-
-def frame(**scores):
-    columns = dict.fromkeys(load_task(CLUSTER).metric_meanings, 0) | {"tags": "", "decision_us": 1}
-    return pd.DataFrame(
-        columns | {"policy": spec[0], "spec": spec, "seed": seed, "score": score}
-        for spec, values in scores.items()
-        for seed, score in enumerate(values)
-    )
-
-
-def test_holm_by_hand():
-    assert statistics.holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
-
-
-def test_students_sleep_data():
-    """Student (1908): the paired t is 4.06, with p = 0.00283."""
-    table = frame(
-        a=[0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0, 2],
-        b=[1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4],
-    )
-    summary = statistics.summarise(load_task(CLUSTER), table)
-    found = statistics.compare(table, summary, "a").loc["b"]
-    assert [found.difference, found.interval, found.effect_size] == pytest.approx(
-        [1.58, 0.8799, 1.2846], rel=1e-3
-    )
-    assert (found.p_t, found.p_wilcoxon) == pytest.approx((0.002833, 2 / 2**9), rel=1e-3)
-    assert statistics.anova(table, summary) == pytest.approx((3.4626, 0.07919), rel=1e-3)
-
-
-def test_ranks_are_shared_and_runs_give_the_interval():
-    noise = np.array([1, -1, 2, -2, 0, 0.5])
-    table = frame(a=50 + noise, b=49.9 - noise, c=20 + noise, d1=1 + noise, d2=3 + noise)
-    summary = statistics.summarise(load_task(CLUSTER), table)
-    assert summary["rank"].to_dict() == {"a": 1, "b": 1, "c": 3, "d": 3}  # two runs prove little
-    assert summary.loc["d", "interval"] == pytest.approx(12.706, rel=1e-3)

@@ -62,10 +62,18 @@ def chances_and_heads(name, rounds, **options):
     return map(np.array, zip(*history, strict=True))
 
 
-@pytest.mark.parametrize(("p", "epoch"), [(0.05, 20), (0.03, 33), (0.15, 7)])
+@pytest.mark.parametrize(("p", "epoch"), [(0.05, 20), (1 / 33, 33), (1 / 7, 7), (1, 1)])
 def test_each_node_leads_once_in_each_leach_epoch(p, epoch):
     _, led = chances_and_heads(f"leach,p={p}", 3 * epoch, initial_energy_j=5)
     assert (led.reshape(3, epoch, 100).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("name", ["leach", "sep", "deec"])
+@pytest.mark.parametrize("p", [0.03, 0.15, 0.29, 0.39, 0.7])
+def test_the_mean_share_of_heads_is_p(name, p):
+    _, led = chances_and_heads(f"{name},p={p}", 100, initial_energy_j=5000)
+    assert led.mean() == pytest.approx(p, abs=0.002 if name == "deec" else 1e-9)
+    assert led.mean(axis=1).max() < 0.95  # in no round do all lead
 
 
 def test_leach_thresholds():
@@ -73,9 +81,9 @@ def test_leach_thresholds():
     assert chance[[0, 10, 18, 19, 20]] == pytest.approx([0.05, 0.1, 0.5, 1, 0.05], rel=1e-5)
 
 
-def test_sep_gives_its_two_classes_epochs_of_11_and_6():
+def test_sep_gives_its_two_classes_shares_of_1_and_2_in_11():
     _, led = chances_and_heads("sep,p=0.1", 66, initial_energy_j=[5] * 90 + [10] * 10)
-    assert led.sum(axis=0).tolist() == [6] * 90 + [11] * 10
+    assert led.sum(axis=0).tolist() == [6] * 90 + [12] * 10
 
 
 def test_deec_lets_the_rich_lead_more():

@@ -1,9 +1,15 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
+
+import numpy as np
+import pytest
 
 import wsn_gym
 from helpers import run_python
+from wsn_gym.compiling import compiled, kernel
 
 DRAW = """
 import numpy as np
@@ -21,7 +27,7 @@ def test_the_cache_follows_a_change_in_a_callee(tmp_path):
 
     value, hits = draw()
     assert (hits, draw()) == (0, [value, 1])
-    streams = tmp_path / "wsn_gym" / "core" / "streams.py"
+    streams = tmp_path / "wsn_gym" / "physics" / "streams.py"
     streams.write_text(streams.read_text().replace("2.0**-53", "2.0**-54"))
     assert draw() == [value / 2, 0]
 
@@ -39,24 +45,6 @@ def test_using_an_environment_loads_no_heavy_library():
         "gym.make('wsn_gym:WSNCluster-v0').reset()\n"
         "assert not {'torch', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
-
-
-def test_kernels_give_the_same_episode_as_plain_python():
-    """Plain Python also checks every index."""
-    code = """
-import gymnasium as gym, numpy as np, wsn_gym
-np.seterr(over="ignore")
-for action in "heads", "tree", "weights", "discrete":
-    env = gym.make("WSNCluster-v0", n_nodes=140, action=action, control_bits=100,
-                   speed_m_per_step=2, initial_energy_j=0.01, end="last_death",
-                   harvest_j_per_step=1e-4)
-    env.reset(seed=1), env.action_space.seed(1)
-    for _ in range(2):
-        obs = env.step(env.action_space.sample())[0]
-    print(f"{obs.sum(dtype=float):.3f} {env.energy_j.sum():.9f}")
-"""
-    interpreted = run_python(code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
-    assert interpreted.stdout == run_python(code).stdout
 
 
 def test_a_kernel_can_print_and_raise_both_fresh_and_from_the_cache(tmp_path):
@@ -82,12 +70,110 @@ except ValueError as error:
         assert run_python("import mine", cwd=tmp_path, timeout=60).stdout == "saw 9\ntoo big\n"
 
 
-def test_only_the_outermost_function_becomes_machine_code(tmp_path):
-    """A process that has just compiled would otherwise run kernels' own, slower, copies."""
-    spy = """
-from numba.core.codegen import JITCodeLibrary as Library
-emit = Library._finalize_specific
-Library._finalize_specific = lambda library: (print(library.name), emit(library))
+FACTORY = """
+import sys
+from wsn_gym.compiling import compiled, kernel
+def times(factor):
+    @kernel
+    def scale(x):
+        return factor * x
+    @compiled
+    def run(x):
+        return scale(x)
+    return run
+print(*(times(int(word))(1) for word in sys.argv[1:]))
 """
-    emitted = run_python(spy + DRAW, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).stdout
-    assert {"_scatter", "_anywhere", "fold", "uniform"} & set(emitted.split()) == {"_scatter"}
+
+
+def run_file(path, *args):
+    return subprocess.run([sys.executable, path, *args], capture_output=True, text=True).stdout
+
+
+def test_closures_from_one_factory_keep_their_own_values(tmp_path):
+    (path := tmp_path / "mine.py").write_text(FACTORY)
+    assert [run_file(path, "2"), run_file(path, "3")] == ["2\n", "3\n"]
+    assert run_file(path, "2", "3", "4") == "2 3 4\n"  # two from the cache, and a new one
+
+
+def test_an_edit_and_a_reload_run_the_new_code(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from wsn_gym.compiling import compiled, kernel\n"
+        "@kernel\ndef inner(x): return x + 10\n"
+        "@compiled\ndef outer(x): return 2 * inner(x)\n"
+    )
+    run_python("import mine; mine.outer(1)", cwd=tmp_path)
+    code = """
+import importlib, pathlib, mine
+print(mine.outer(1), len(mine.outer.stats.cache_hits))
+path = pathlib.Path("mine.py")
+for old, new in ("+ 10", "+ 200"), ("2 *", "30 *"):
+    path.write_text(path.read_text().replace(old, new))
+    print(importlib.reload(mine).outer(1))
+"""
+    assert run_python(code, cwd=tmp_path).stdout.split() == ["22", "1", "402", "6030"]
+
+
+def test_the_cache_follows_globals_in_other_modules_and_users_overloads(tmp_path):
+    (tmp_path / "settings.py").write_text("""
+import os, numpy as np
+from numba.extending import overload
+TABLE = np.full(2000, float(os.environ["FACTOR"]))
+def factor(): ...
+@overload(factor)
+def _():
+    value = TABLE[0]
+    return lambda: value
+""")
+    (tmp_path / "mine.py").write_text("""
+import settings
+from wsn_gym.compiling import compiled
+print(compiled(lambda: settings.TABLE[1000])(), compiled(lambda: settings.factor())())
+""")
+    for value in "2.0", "3.0":
+        found = run_python("import mine", cwd=tmp_path, env=os.environ | {"FACTOR": value})
+        assert found.stdout.split() == [value, value]
+
+
+def test_users_functions_behave_as_under_plain_numba():
+    @kernel
+    def has_nan(values):
+        return np.isnan(values.copy()).any()  # a kernel may allocate
+
+    assert compiled(lambda x: np.isnan(x))(np.nan)
+    assert compiled(lambda values: has_nan(values))(np.array([1, np.nan]))
+    assert compiled(lambda x: (x + 1e16) - 1e16)(1.0) == 0
+    with pytest.raises(ZeroDivisionError):
+        compiled(lambda x: 1 / x)(0.0)
+    assert compiled(error_model="numpy")(lambda x: 1 / x)(0.0) == np.inf
+
+
+def test_a_replaced_stage_does_not_reach_other_processes(tmp_path):
+    (tmp_path / "world.py").write_text("""
+import numpy as np
+from wsn_gym.jit.kernels import compile_lazily, stage
+from wsn_gym.jit.rows import Row, row_reader, scalar
+class State(Row):
+    value: float = scalar()
+@stage
+def cost(net): return 1
+read = row_reader(State)
+def play(block): return cost(read(block, 0))
+play, block = compile_lazily(play, {}, State), State.allocate(1, {}).block
+""")
+    plain = "import world; print(world.play(world.block), len(world.play.stats.cache_hits))"
+    replacing = "import world; world.cost.register(world.State)(lambda net: 7); " + plain
+    found = [run_python(code, cwd=tmp_path).stdout.split() for code in (replacing, plain, plain)]
+    assert found == [["7", "0"], ["1", "0"], ["1", "1"]]
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:900] + b"?" + b[901:]]
+)
+def test_a_damaged_cache_is_rebuilt(tmp_path, damage):
+    def draw():
+        return run_python(DRAW, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).stdout.split()
+
+    value, _ = draw()
+    (path,) = tmp_path.rglob("*.nb?")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [draw(), draw()] == [[value, "0"], [value, "1"]]

@@ -14,6 +14,7 @@ from wsn_gym.detectors.data import Data
 from wsn_gym.detectors.models import NETWORKS, ZeroParameterAttention, build_network
 from wsn_gym.detectors.scaling import centre_and_spread
 from wsn_gym.detectors.scoring import class_metrics, overall_metrics, score
+from wsn_gym.detectors.splits import split
 from wsn_gym.detectors.training import Plan, train
 
 
@@ -87,7 +88,7 @@ def test_every_model_learns_and_is_stored_whole(model, sequential, tmp_path):
 
 def test_runs_stay_apart_and_held_out_rows_shape_nothing():
     table = toy_table()
-    parts, split_by = Data.of(table, "").split(0, True)
+    parts, split_by = split(Data.of(table, ""), 0, True)
     runs = [set(table.run[rows]) for rows in parts.values()]
     assert (
         split_by == "run" and sorted(map(len, runs)) == [3, 3, 14] and len(set.union(*runs)) == 20
@@ -201,11 +202,11 @@ def test_from_simulation_to_a_detector_in_an_environment(cli):
 @pytest.mark.parametrize(
     ("name", "rows", "n_features", "classes"),
     [
-        ("wsn-ds/wsn-ds.parquet", 374_661, 15, "normal blackhole flooding grayhole scheduling"),
+        ("wsn-ds/wsn-ds.parquet", 374_661, 15, "0 1 2 3 4"),
         ("wsn-ds/rebuilt-sample.csv", 2000, 15, "normal blackhole flooding grayhole scheduling"),
         ("kddcup99/kddcup.data_10_percent.gz", 145_585, 41, "normal dos probe r2l u2r"),
         ("nsl-kdd/KDDTest+.txt.gz", 22_544, 41, "normal dos probe r2l u2r"),
-        ("rpl-kiraz", 3066, 13, "normal attack"),
+        ("rpl-kiraz", 3066, 13, "0 1"),
         ("rpl-uos", None, 9, "normal attack"),
     ],
 )

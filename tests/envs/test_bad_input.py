@@ -100,7 +100,7 @@ def test_bad_use_of_pettingzoo():
     with pytest.raises(InputError, match="heads, tree"):
         wsn_gym.parallel_env(CLUSTER, action="weights")
     env = wsn_gym.parallel_env(CLUSTER, n_nodes=2)
-    env.reset(seed=0, options={"unknown": 1})
+    env.reset(seed=0)
     for actions, message in [
         ({"node_0": [0]}, "node_1"),
         ({"node_0": [0], "node_1": [0], "node_2": [0]}, "no agent 'node_2'"),

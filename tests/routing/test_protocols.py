@@ -6,6 +6,7 @@ import pytest
 import wsn_gym
 from helpers import ROUTING, run_constant, started, write_trace
 from wsn_gym import InputError
+from wsn_gym.routing.radio.k7 import read_trace
 
 TUNED = "rpl-tuned,margin_db=7.5,power_dbm=0"
 
@@ -95,3 +96,55 @@ def test_a_damaged_trace_names_its_line(tmp_path, damage, message):
     path.write_bytes(damaged if isinstance(damaged, bytes) else damaged.encode())
     with pytest.raises(InputError, match=message):
         started(ROUTING, links=path)
+
+
+def through_a_spreadsheet(text):
+    """It splits every line at commas, the JSON too, and writes semicolons and decimal commas."""
+    first, *rows = text.splitlines()
+    return "\r\n".join(
+        [
+            '"' + first.replace('"', '""') + '";;;',
+            *(r.replace(",", ";").replace(".", ",") for r in rows),
+            ";;;",
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text + "2020-01-01 00:00:00,1,1,11,-20,1,100\n",
+        lambda text: text.replace(",100\n", ",\n"),
+        lambda text: text.replace("-60.5,", ",", 1),
+        lambda text: "\n" + text.upper().replace("\n", "\n\n").replace(",", "\t"),
+        lambda text: text.replace("0.75", "75%").encode("utf-16"),
+        lambda text: gzip.compress(text.encode()),
+        through_a_spreadsheet,
+    ],
+)
+def test_a_trace_reads_the_same_however_it_was_saved(tmp_path, resave):
+    clean = write_trace(tmp_path / "a.k7", {(1, 0): (-60.5, 0.75), (0, 1): (-60.5, 0.75)}, 2)
+    content = resave((tmp_path / "a.k7").read_text())
+    (tmp_path / "b.k7").write_bytes(content if isinstance(content, bytes) else content.encode())
+    for trace in read_trace(clean), read_trace(str(tmp_path / "b.k7")):
+        found = trace.n_nodes, sorted(trace.link), [*trace.rssi_dbm], [*trace.pdr]
+        assert found == (2, [1, 2], [-60.5] * 2, [0.75] * 2)
+
+
+def test_fitted_positions_keep_the_distances_of_the_path_loss(tmp_path):
+    points_m = np.array([[0, 0], [30, 0], [0, 10], [22, 17], [9, -12]])
+    apart_m = np.linalg.norm(points_m[:, None] - points_m, axis=2)
+    links = {pair: (-40 - 30 * np.log10(d), 1) for pair, d in np.ndenumerate(apart_m) if d}
+    env, _ = started(ROUTING, links=write_trace(tmp_path / "a.k7", links, 5))
+    fitted_m = np.vstack([env.sink, env.positions])
+    assert np.linalg.norm(fitted_m[:, None] - fitted_m, axis=2) == pytest.approx(apart_m, abs=0.01)
+
+
+@pytest.mark.parametrize("traffic", ["poisson", "periodic"])
+def test_a_dead_network_owes_the_rest_without_drawing_it_all(traffic):
+    env, _ = started(ROUTING, duration_s=8_000_000, initial_energy_j=1e-9, traffic=traffic)
+    found = env.step(np.zeros(200))[4]["metrics"]
+    assert found["generated"] == pytest.approx(100 * 0.3 * 8e6, rel=1e-5)
+    lost = sum(count for name, count in found.items() if name.startswith("dropped_"))
+    assert lost + found["delivered"] + found["queued"] == found["generated"]
+    assert env.engine.state.readings_made.max() < 1100

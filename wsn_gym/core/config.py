@@ -29,7 +29,7 @@ Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 Energy = Annotated[float, Field(gt=0, le=1e12), _at_least(1e-12)]
 NonNegative = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(gt=0, le=1e9), _at_least(1e-18)]
-Length = Annotated[Positive, _at_least(1e-3)]
+Length = Annotated[float, Field(gt=0, le=1e9), _at_least(1e-3)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Point = tuple[Coordinate, Coordinate]
 

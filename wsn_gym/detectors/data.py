@@ -98,7 +98,7 @@ class Data:
                 raise InputError(f"The data has no column {name!r}, which the detector reads.")
             column = self.table[name]
             if name in categories:
-                values[:, k] = pd.Index(categories[name]).get_indexer(label_text(column)) + 1
+                values[:, k] = _indices(column, categories[name]) + 1
                 continue
             values[:, k] = pd.to_numeric(column, errors="coerce").where(column.notna(), 0)
             if not (finite := np.isfinite(values[:, k])).all():
@@ -143,7 +143,7 @@ class Data:
         found = (
             pd.to_numeric(labels, errors="coerce").to_numpy(float)
             if classes is None
-            else pd.Index(map(str.lower, classes)).get_indexer(label_text(labels))
+            else _indices(labels, classes)
         )
         bad = labels.notna().to_numpy() & (np.isnan(found) if classes is None else found < 0)
         if bad.any():
@@ -152,6 +152,12 @@ class Data:
                 f"{error} --class-name LABEL=NAME renames a label." if classes else error
             )
         return found
+
+
+def _indices(texts: pd.Series, known: Sequence[str]) -> Array:
+    """Where each text stands among the known ones, however either is spelt; -1 if nowhere."""
+    places = {name: k for k, name in enumerate(label_text(pd.Series(known, dtype=str)))}
+    return label_text(texts).map(places).fillna(-1).to_numpy(int)
 
 
 def _labelled(table: pd.DataFrame, label: str | None) -> pd.DataFrame:

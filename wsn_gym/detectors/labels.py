@@ -11,7 +11,7 @@ HOW_TO_NAME = "Name it with --normal LABEL."
 
 def label_text(labels: Any) -> Any:
     """A Series in which `Normal`, ` normal.` and `normal` are one class, as are 1 and 1.0."""
-    texts = labels.astype("string").str.normalize("NFC").str.strip().str.lower()
+    texts = labels.astype("string").str.normalize("NFKC").str.strip().str.lower()
     return texts.str.replace(r"(?<=\d)\.0$|\.$", "", regex=True)
 
 

@@ -51,6 +51,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         table = tomllib.loads("\n".join(read_text(path).splitlines()) + "\n")
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+    if not table:
+        raise InputError(f"{path} is empty: it sets nothing.")
     folded = {key.lower(): value for key, value in table.items()}
     if len(folded) < len(table):
         raise InputError(f"{path} sets an option twice, in different letter case.")

@@ -14,7 +14,8 @@ _MINUS = "\N{MINUS SIGN}"
 def _form(decimal: str, group: str) -> str:
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_GROUPS}][0-9]{{3}})+)"
     size = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    return f"[-+{_MINUS}]?{size}(?:[eE][-+]?[0-9]+)?(?:[{_GROUPS}]?%)?"
+    plain = f"[-+{_MINUS}]?{size}(?:[eE][-+]?[0-9]+)?(?:[{_GROUPS}]?%)?"
+    return rf"(?:{plain}|\({size}\)|{size}-)"  # accountants write -5 as (5) or 5-
 
 
 _POINT_FORM, _COMMA_FORM = _form(".", ","), _form(",", ".")
@@ -49,6 +50,7 @@ def read_numbers(cells: pd.DataFrame, separator: str) -> pd.DataFrame:
 def _values(texts: pd.Series, comma: bool) -> np.ndarray:
     valid = texts.str.fullmatch(_COMMA_FORM if comma else _POINT_FORM)
     plain = texts.str.replace(f"[{'.' if comma else ','}{_GROUPS}%+]", "", regex=True)
+    plain = plain.str.replace(r"^\(?([0-9.,]+)[-)]$", r"-\1", regex=True)
     plain = plain.str.replace(",", ".").str.replace(_MINUS, "-").where(valid, "nan")
     return plain.to_numpy(object).astype(float) / np.where(texts.str.endswith("%"), 100, 1)
 

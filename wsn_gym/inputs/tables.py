@@ -44,9 +44,9 @@ class Table:
         """A line with too few cells was cut off, or has lost a value and shifted the others."""
         width = self.cells.shape[1]
         for line, count in self.widths[self.widths < width][:1].items():
-            short = f"line {line} has {count} values where the table has {width}."
-            named = self.header and f"line {line}: {self.header.cells[count]} is missing, as "
-            raise InputError(f"{named or ''}{short}")
+            name = self.header and self.header.cells[count]
+            subject = f"line {line}: {name} is missing. The line" if name else f"line {line}"
+            raise InputError(f"{subject} has {count} values where the table has {width}.")
 
 
 def parse_table(text: str, is_header: IsHeader) -> Table:

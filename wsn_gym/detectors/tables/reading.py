@@ -17,7 +17,7 @@ _FORMATS = "Parquet, and CSV, TSV or space-separated text, gzipped or not"
 _MAX_BYTES = 4_000_000_000
 _COUNTED_IDENTIFIERS = {"run", "node", "step", "id", "no", "second", "src", "format_version"}
 _EMPTY, _TRUTHS = ["NA", "NaN", "nan"], {"true": True, "false": False}
-_WITH_UNIT = r"[$€£(]\s?[-+]?[\d.,]+\)?|[-+]?[\d.,]+\s?[^\d\s.,]{1,5}"
+_WITH_UNIT = r"[-+]?[$€£]\s?[-+]?[\d.,]+|[-+]?[\d.,]+\s?[^\d\s.,]{1,5}"
 _FEWEST_MEASUREMENTS = 20
 
 

@@ -66,7 +66,7 @@ def _read_cells(text: str) -> tuple[Any, str]:
 
     table = parse_table(text, lambda cells: len({*map(str.lower, cells)} & {*_COLUMNS}) > 1)
     line, names = table.header or (2, [])
-    names = [name.lower() for name in names]
+    names = [name.lower().replace(" ", "_") for name in names]
     if unclear := [name for name in _COLUMNS if names.count(name) != 1]:
         raise InputError(f"line {line} must name each of these columns once: {', '.join(unclear)}.")
     if text[-1] not in "\r\n" and table.widths.iloc[-1] < table.widths.max():
