@@ -35,6 +35,7 @@ def test_the_wheel_holds_every_file_and_no_pickle(tmp_path):
     assert {Path(name).suffix for name in held} == {
         ".py",
         ".pyi",
+        ".typed",
         ".html",
         ".toml",
         ".json",

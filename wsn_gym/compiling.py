@@ -7,6 +7,7 @@ a further key, `shuffle_into(order, key)` draws an order, and
 same bits on every processor, which NumPy's functions do not.
 """
 
+from wsn_gym.core.features import decode_column
 from wsn_gym.jit.kernels import compiled, kernel
 from wsn_gym.jit.maths import exp, geometric_steps, log, power, total
 from wsn_gym.jit.rows import Array
@@ -17,6 +18,7 @@ __all__ = [
     "Array",
     "Radio",
     "compiled",
+    "decode_column",
     "exp",
     "fold",
     "geometric_steps",

@@ -5,11 +5,21 @@ from typing import Any
 import gymnasium
 
 import wsn_gym
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
 
 
 class AttackerEnv(gymnasium.Env[Array, Array]):
-    """The `attacker` agent of `parallel_env(..., adversary=True)`, for any single-agent learner."""
+    """The `attacker` agent of `parallel_env(..., adversary=True)`, for any single-agent learner.
+
+    Args:
+        env_id: An attack environment's id.
+        defence: The policy that it plays against, as `make_policy` takes it.
+        **options: Options of the environment.
+
+    Example:
+        >>> AttackerEnv("WSNClusterAttack-v0", defence="leach").action_space
+        Box(-1.0, 1.0, (1,), float32)
+    """
 
     def __init__(self, env_id: str, defence: Any = "watchdog", **options: Any) -> None:
         options = {**wsn_gym.policy_needs(defence, env_id), **options}

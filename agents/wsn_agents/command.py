@@ -1,13 +1,11 @@
 """`wsn-gym train`."""
 
-import os
-from concurrent.futures import as_completed
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from wsn_gym.cli.options import Env, Jobs, Scheduler, Sets, late_progress, progress_bar
+from wsn_gym.commands import Env, Jobs, Scheduler, Sets, late_progress, one_thread_each, run_jobs
 
 
 def train(
@@ -28,12 +26,10 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Train an agent. The same command goes on after an interruption."""
-    from wsn_gym.study.workers import in_folder, one_thread_each, open_executor
-
     one_thread_each()  # these networks are too small to gain from more
-    from wsn_agents import training
-    from wsn_agents.recipe import make_recipe
-    from wsn_agents.runs import RunFolder
+    from wsn_agents.learning import loop
+    from wsn_agents.learning.recipe import make_recipe
+    from wsn_agents.learning.runs import RunFolder
 
     runs = {
         out / f"seed-{n}" if seeds > 1 else out: make_recipe(
@@ -43,18 +39,12 @@ def train(
     }
     for folder, recipe in runs.items():
         RunFolder(folder, recipe).check()
-    best: dict[Path, Any] = {}
     if seeds == 1 and not scheduler:
         with late_progress() as report:
-            best[out] = training.train(runs[out], out, report)
+            bests = [loop.train(runs[out], out, report)]
     else:
-        with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
-            futures = {
-                executor.submit(in_folder, os.getcwd(), training.train, recipe, folder): folder
-                for folder, recipe in runs.items()
-            }
-            for future in bar.track(as_completed(futures), len(futures), description="Runs"):
-                best[futures[future]] = future.result()
-    for folder in runs:
-        score, steps = best[folder]["validation_score"], best[folder]["steps"]
+        calls = [(recipe, folder) for folder, recipe in runs.items()]
+        bests = run_jobs(loop.train, calls, "Runs", jobs, scheduler)
+    for folder, best in zip(runs, bests, strict=True):
+        score, steps = best["validation_score"], best["steps"]
         print(f"{folder}: validation score {score:.4g} after {steps:,} steps")

@@ -8,9 +8,8 @@ from typing import Any
 
 import wsn_gym
 from wsn_gym import InputError
-from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.spaces import NodeBox
-from wsn_gym.inputs.storage import (
+from wsn_gym.models import NodeBox, refuse_wrapped, takes_masks
+from wsn_gym.storage import (
     MARK,
     check_version,
     is_ours,
@@ -18,7 +17,7 @@ from wsn_gym.inputs.storage import (
     refuse_to_replace,
     replacing,
 )
-from wsn_gym.policies.models import refuse_wrapped, takes_masks
+from wsn_gym.tasks import load_task
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS = "policy.json", "weights.safetensors"
@@ -30,8 +29,20 @@ _TRAINING_ONLY = ("optimizer_class", "optimizer_kwargs")
 def save(model: Any, folder: str | os.PathLike[str], **options: Any) -> Path:
     """Write a Stable-Baselines3 model as a folder that `--policy` and `make_policy` accept.
 
-    The folder carries the options the model needs, such as its action mode. Any further
-    `options` are noted as what it was trained on; they never change the network it is scored on.
+    The folder holds no pickle. It carries the options that the model needs.
+
+    Args:
+        model: The model.
+        folder: Where to write it.
+        **options: A note of what it was trained on. They do not change how it is scored.
+
+    Returns:
+        The folder.
+
+    Example:
+        >>> model = PPO(NodePolicy, wsn_gym.make_sb3_vec_env("WSNCluster-v0"))
+        >>> save(model, "agent").name
+        'agent'
     """
     space = model.observation_space
     normaliser = model.get_vec_normalize_env()
@@ -102,21 +113,26 @@ def read_description(folder: Path) -> dict[str, Any]:
         return found | {"masked": masked, "router": router}
 
 
-def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:
-    """The folder's Stable-Baselines3 policy, on the CPU."""
-    import torch
-    from safetensors.torch import load_file
-
+def read_classes(folder: Path) -> tuple[Any, dict[str, Any]]:
+    """The class of the folder's policy, and the keyword arguments that rebuild it."""
     description = read_description(folder)
     kwargs = {
         name: _find_class(value["class"]) if isinstance(value, dict) and "class" in value else value
         for name, value in description["kwargs"].items()
     }
+    return _find_class(description["class"]), kwargs
+
+
+def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:
+    """The folder's Stable-Baselines3 policy, on the CPU."""
+    import torch
+    from safetensors.torch import load_file
+
+    with reading(folder / DESCRIPTION):
+        cls, kwargs = read_classes(folder)
     # The caller's random numbers stay as they were.
     with reading(folder / DESCRIPTION), torch.random.fork_rng([]):
-        policy = _find_class(description["class"])(
-            observation_space, action_space, _no_rate, **kwargs
-        )
+        policy = cls(observation_space, action_space, _no_rate, **kwargs)
     with reading(folder / WEIGHTS):
         policy.load_state_dict(load_file(folder / WEIGHTS))
     return policy.eval()

@@ -15,8 +15,8 @@ from wsn_agents import sb3_learner
 from wsn_agents.networks import NodeEncoder
 from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError
-from wsn_gym.envs.spaces import NodeBox
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
+from wsn_gym.models import NodeBox
 
 
 class NodeAgents(VecEnvWrapper):

@@ -12,7 +12,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from wsn_gym import InputError
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
 
 N_NEIGHBOURS = 10
 MAX_PAIRED_NODES = 2000  # the most for which anything holds an N x N matrix
@@ -149,6 +149,8 @@ class ParentPointer(Pointer):
 
 class PooledFeatures(BaseFeaturesExtractor):
     """Each column's mean and minimum over the nodes, for DQN and SAC at any number of them."""
+
+    takes_any_size = True
 
     def __init__(self, observation_space: Any) -> None:
         self._width = len(observation_space.feature_names)

@@ -16,8 +16,8 @@ from torch import Tensor, nn
 from wsn_agents.distributions import NodeChoices
 from wsn_agents.networks import EntryPointer, NodeEncoder, ParentPointer, Pointer, PooledHead
 from wsn_gym import InputError
-from wsn_gym.envs.spaces import NodeBox
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
+from wsn_gym.models import NodeBox
 
 # Where an untrained network's outputs start: 15% heads, and next to no quarantine.
 STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}
@@ -38,13 +38,27 @@ _UNUSED_SETTINGS = {
 class NodePolicy(ActorCriticPolicy):
     """For PPO, A2C and MaskablePPO, in any environment and action mode, at any number of nodes.
 
-    `policy_kwargs` may set `width` and `depth` of the shared network; `hops`, its rounds of
-    messages between neighbours; `squash_mean`, a tanh on the action's mean; and `log_std_init`.
+    Args:
+        observation_space: The algorithm passes this and the next two. Give the others as
+            `policy_kwargs`.
+        action_space: The environment's action space.
+        lr_schedule: The learning rate, as a function of the progress.
+        width: The units in each layer of the network that all nodes share.
+        depth: Its layers.
+        hops: Its rounds of messages between neighbours.
+        squash_mean: Whether the action's mean passes through a tanh.
+        log_std_init: The logarithm of the action's spread at the start.
+        **kwargs: The optimiser's settings, as in `ActorCriticPolicy`.
+
+    Example:
+        >>> env = wsn_gym.make_sb3_vec_env("WSNCluster-v0", n_envs=4)
+        >>> model = PPO(NodePolicy, env, policy_kwargs={"width": 16})
     """
 
     observation_space: NodeBox
     start: Tensor
     trained_with_masks = False
+    takes_any_size = True
 
     def __init__(
         self,

@@ -8,11 +8,11 @@ from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import configure
 
 import wsn_gym
-from wsn_agents.pretraining import Pretrainer
-from wsn_agents.recipe import Recipe
-from wsn_agents.training import Advance, Stage
+from wsn_agents.learning.loop import Advance, Stage
+from wsn_agents.learning.pretraining import Pretrainer
+from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
-from wsn_gym.policies.models import takes_masks
+from wsn_gym.models import takes_masks
 
 
 def _find(name: str) -> Any:
@@ -41,7 +41,7 @@ class Learner:
             )
         except (TypeError, AssertionError) as error:
             raise InputError(f"Bad hyperparameter: {error}") from None
-        self.policy = self.entrant = self.make_policy()
+        self.policy = self.policy_spec = self.make_policy()
         self.policy.trained_with_masks = takes_masks(self.model)
         self._pretrainer = (
             Pretrainer(self.policy, recipe) if hyper.get("pretrain", {}).get("updates") else None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from wsn_agents.stored import StoredAgent
-from wsn_gym.envs.registry import load_task
+from wsn_gym.tasks import load_task
 
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
 
@@ -28,6 +28,7 @@ class Ppo(ShippedAgent):
     """A NodePolicy, pre-trained on exact gradients and then trained with PPO."""
 
     NAME = "ppo"
+    envs = ("WSNCluster-v0", "WSNRouting-v0", "WSNClusterAttack-v0", "WSNRoutingAttack-v0")
     tags = ("learned", "centralised")
 
 

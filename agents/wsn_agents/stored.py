@@ -8,14 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_agents.folder import load_network, read_description
+from wsn_agents.folder import DESCRIPTION, load_network, read_classes, read_description
 from wsn_gym import InputError, Policy
-from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.spaces import NodeBox
-from wsn_gym.envs.unwrapping import engine_of
-from wsn_gym.inputs.storage import reading
-from wsn_gym.jit.rows import Array
-from wsn_gym.policies.models import ModelPolicy, refuse_wrapped
+from wsn_gym.compiling import Array
+from wsn_gym.models import ModelPolicy, NodeBox, refuse_wrapped
+from wsn_gym.storage import reading
+from wsn_gym.tasks import load_task
 
 
 class StoredAgent(ModelPolicy):
@@ -37,16 +35,14 @@ class StoredAgent(ModelPolicy):
         )
         mode = load_task(description["env"]).actions[self.config.action]
         n_nodes = self.config.n_nodes
-        pooled = "wsn_agents." in str(description["kwargs"]) and not mode.per_node
-        any_size = pooled or description["class"].startswith("wsn_agents.")
+        whole, extractor = (getattr(c, "takes_any_size", False) for c in self._classes(path))
+        any_size = whole or (extractor and not mode.per_node)
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
                 f"{path} runs only at n_nodes={description['n_nodes']}, not being a NodePolicy."
             )
-        features = {feature.name: feature for feature in engine_of(env).features}
-        seen = NodeBox(
-            description["env"], n_nodes, [features[n] for n in names], mode, description["requires"]
-        )
+        features = [self.feature(name) for name in names]
+        seen = NodeBox(description["env"], n_nodes, features, mode, description["requires"])
         self._masked = description["masked"] and mode.masks is not None
         self._network = self._load(path, seen, mode.space(n_nodes))
         if hasattr(self._network, "as_router"):  # a part of a protocol, which reads by name itself
@@ -65,6 +61,12 @@ class StoredAgent(ModelPolicy):
     @classmethod
     def describe(cls, path: Path) -> dict[str, Any]:
         return read_description(path)
+
+    def _classes(self, path: Path) -> tuple[Any, Any]:
+        """Those of the network and of its features extractor."""
+        with reading(path / DESCRIPTION):
+            cls, kwargs = read_classes(path)
+        return cls, kwargs.get("features_extractor_class")
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
         return load_network(path, seen, actions)
@@ -98,16 +100,17 @@ class ZippedAgent(StoredAgent):
     def describe(cls, path: Path) -> dict[str, Any]:
         policy = _unzip(path, path.stat().st_mtime_ns)
         space = policy.observation_space
-        modules = [base.__module__ for base in type(policy).__mro__]
         return {
             "env": space.env_id,
             "requires": space.requires,
             "n_nodes": space.n_nodes,
             "feature_names": space.feature_names,
             "masked": policy.trained_with_masks,
-            "class": next((name for name in modules if name.startswith("wsn_agents.")), ""),
-            "kwargs": getattr(policy, "features_extractor_class", None),
         }
+
+    def _classes(self, path: Path) -> tuple[Any, Any]:
+        policy = _unzip(path, path.stat().st_mtime_ns)
+        return type(policy), getattr(policy, "features_extractor_class", None)
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
         return _unzip(path, path.stat().st_mtime_ns)

@@ -15,8 +15,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 import wsn_agents
 import wsn_gym
 from helpers import CLUSTER, ROUTING, started
-from wsn_agents import NodePolicy, training
-from wsn_agents.recipe import make_recipe
+from wsn_agents import NodePolicy
+from wsn_agents.learning import loop
+from wsn_agents.learning.recipe import make_recipe
 from wsn_gym import InputError
 
 QUICK = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0, "device": "cpu"}
@@ -137,7 +138,7 @@ def test_a_damaged_run_is_one_line_that_names_the_file(cli, name):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        training.train(make_recipe(CLUSTER, "a2c", 0, [], changes), Path("run"), interrupt)
+        loop.train(make_recipe(CLUSTER, "a2c", 0, [], changes), Path("run"), interrupt)
     Path("run", name).write_bytes(Path("run", name).read_bytes()[:200])
     hyper = (word for change in changes for word in ("--hp", change))
     status, _, error = cli("train", CLUSTER, "--algo", "a2c", *hyper, "--out", "run")

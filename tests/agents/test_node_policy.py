@@ -10,11 +10,11 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import wsn_agents
 import wsn_gym
-from helpers import CLUSTER, heads, spent_j, started
+from helpers import CLUSTER, SHORT_LIVED, heads, spent_j, started
 from wsn_agents import NodePolicy
-from wsn_agents.expected_cost import expected_spending_j
+from wsn_agents.learning.expected_cost import expected_spending_j
 from wsn_gym import InputError
-from wsn_gym.envs.registry import TASK_MODULES, load_task
+from wsn_gym.tasks import load_task
 
 
 def score(policy, **options):
@@ -22,7 +22,7 @@ def score(policy, **options):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "action"), [(e, mode) for e in TASK_MODULES for mode in load_task(e).actions]
+    ("env_id", "action"), [(e, mode) for e in SHORT_LIVED for mode in load_task(e).actions]
 )
 def test_ppo_runs_in_every_mode_and_then_at_another_size(env_id, action, tmp_path):
     env = gym.make(env_id, action=action, n_nodes=12)

@@ -10,9 +10,10 @@ from stable_baselines3.common.env_checker import check_env
 import wsn_agents
 import wsn_gym
 from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK
-from wsn_agents import NodePolicy, training
+from wsn_agents import NodePolicy
 from wsn_agents.belief.network import BeliefNetwork
-from wsn_agents.recipe import algorithms, make_recipe
+from wsn_agents.learning import loop
+from wsn_agents.learning.recipe import algorithms, make_recipe
 from wsn_agents.shipped import WEIGHTS_FOLDER
 
 SMALL = ["n_nodes=30", "initial_energy_j=0.1"]
@@ -64,7 +65,7 @@ def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path, monke
     monkeypatch.setattr(NodePolicy, "_build", starting_weak(NodePolicy._build))
     env_id, sets, changes, gain = LEARNING[algo]
     recipe = make_recipe(env_id, algo, 0, sets, [*changes, "validations=2", "validation_seeds=6"])
-    training.train(recipe, tmp_path)
+    loop.train(recipe, tmp_path)
     scores = curve(tmp_path)
     assert max(scores) > gain * scores[0]
     assert {"curve.png", "curve.csv", "checkpoint.pt", "tensorboard"} <= {
@@ -85,7 +86,7 @@ def test_a_clustering_dbn_plays_as_it_was_validated_and_also_under_mrfo(tmp_path
     recipe = make_recipe(
         CLUSTER, "dbn", 0, SMALL, [*changes, "validations=1", "validation_seeds=6"]
     )
-    training.train(recipe, tmp_path)
+    loop.train(recipe, tmp_path)
     both = {"folder": tmp_path, "whole": f"dbn-rl-mrfo,p=0.14,path={tmp_path}"}
     found = mean_scores(CLUSTER, both, range(900_000, 900_006), **recipe.options())
     assert found["folder"] == pytest.approx(max(curve(tmp_path)), rel=1e-12) != found["whole"]
@@ -101,7 +102,7 @@ def test_training_runs_on_every_environment(env_id, algo, tmp_path):
         changes += ["pretrain.updates=5"] * (
             "Attack" in env_id and (algo, env_id) != ("mappo", CLUSTER_ATTACK)
         )
-    training.train(recipe := make_recipe(env_id, algo, 0, sets, changes), tmp_path)
+    loop.train(recipe := make_recipe(env_id, algo, 0, sets, changes), tmp_path)
     assert len(wsn_gym.evaluate(env_id, [tmp_path], 1, **recipe.options())) == 1
 
 
@@ -114,9 +115,9 @@ def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        training.train(recipe, Path("run"), interrupt)
+        loop.train(recipe, Path("run"), interrupt)
     before = curve("run")
-    training.train(recipe, Path("run"), lambda done, *_: reported.append(done))
+    loop.train(recipe, Path("run"), lambda done, *_: reported.append(done))
     assert (len(before), len(curve("run")), curve("run")[:3]) == (3, 5, before) and min(
         reported
     ) > 4096
@@ -133,9 +134,7 @@ def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):
 
 def test_training_on_a_users_own_layout(tmp_path):
     changes = ["pretrain.updates=22", "steps=0", "validations=1", "validation_seeds=1"]
-    training.train(
-        make_recipe(CLUSTER, "ppo", 0, ["layout=[(0,0),(90,9),(5,70)]"], changes), tmp_path
-    )
+    loop.train(make_recipe(CLUSTER, "ppo", 0, ["layout=[(0,0),(90,9),(5,70)]"], changes), tmp_path)
     assert json.loads((tmp_path / "policy.json").read_text())["n_nodes"] == 3
 
 

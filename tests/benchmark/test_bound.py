@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 import wsn_gym
 from helpers import started
 from naive_clustering import NaiveNetwork
-from wsn_gym.episodes import bound
+from wsn_gym.clustering import bound
 
 
 def best_mixture_of_rounds(env):

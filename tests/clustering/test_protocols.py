@@ -182,7 +182,7 @@ def test_every_protocol_runs_on_degenerate_layouts(layout):
 
 
 def test_tuning_follows_the_options_and_avoids_leaderboard_seeds(monkeypatch):
-    from wsn_gym.envs.engine import Engine
+    from wsn_gym.envs.engine.batch import Engine
 
     used, seed = [], Engine.seed
     monkeypatch.setattr(Engine, "seed", lambda self, s: (used.extend(s), seed(self, s))[1])

@@ -11,7 +11,7 @@ import numpy as np
 
 import wsn_gym
 from wsn_gym.envs.registry import load_task
-from wsn_gym.policies.registry import Entrant, policy_classes
+from wsn_gym.policies.registry import PolicySpec, policy_classes
 from wsn_gym.policies.tuning import untuned
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -34,11 +34,11 @@ WORLDS = {
 
 def digest(env_id, spec, options):
     """Of every observation, action and reward, to the last bit."""
-    entrant = Entrant.of(spec)
-    env = gym.make(env_id, **{"detectors": []} | options | entrant.needs(env_id))
+    policy_spec = PolicySpec.of(spec)
+    env = gym.make(env_id, **{"detectors": []} | options | policy_spec.needs(env_id))
     found, (obs, info) = hashlib.sha256(), env.reset(seed=SEED)
     with untuned():
-        policy = entrant.build(env, SEED)
+        policy = policy_spec.build(env, SEED)
     while not info:
         action = policy.predict(obs)[0]
         obs, reward, *_, info = env.step(action)

@@ -11,8 +11,8 @@ import wsn_gym
 from helpers import CLUSTER_ATTACK, started
 from wsn_gym import InputError
 from wsn_gym.detectors.data import Data
-from wsn_gym.detectors.models import NETWORKS, ZeroParameterAttention, build_network
-from wsn_gym.detectors.scaling import centre_and_spread
+from wsn_gym.detectors.learners.networks import NETWORKS, ZeroParameterAttention, build_network
+from wsn_gym.detectors.learners.scaling import centre_and_spread
 from wsn_gym.detectors.scoring import class_metrics, overall_metrics, score
 from wsn_gym.detectors.splits import split
 from wsn_gym.detectors.training import Plan, train

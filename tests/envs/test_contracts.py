@@ -17,11 +17,11 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 
 import wsn_gym
 from helpers import SHORT_LIVED, run_python, started
-from wsn_gym.envs.registry import TASK_MODULES, load_task
+from wsn_gym.tasks import load_task
 
-MODES = [(env_id, mode) for env_id in TASK_MODULES for mode in load_task(env_id).actions]
+MODES = [(env_id, mode) for env_id in SHORT_LIVED for mode in load_task(env_id).actions]
 PER_NODE = [(env_id, mode) for env_id, mode in MODES if not load_task(env_id).actions[mode].shared]
-every_env = pytest.mark.parametrize("env_id", TASK_MODULES)
+every_env = pytest.mark.parametrize("env_id", SHORT_LIVED)
 
 
 def random_actions(env, count):

@@ -3,7 +3,7 @@
 from wsn_gym.attacks.state import GIVEN, HONEST, N_REGIONS, NEAR_SINK, SPREAD, Attacked
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.streams import ATTACK, fold, lasting, shuffle_into, stream, uniform
+from wsn_gym.physics.streams import ATTACK, episode_stream, fold, shuffle_into, stream, uniform
 from wsn_gym.physics.topology import distance2_m2
 
 _ORDER, _DEAL, _PHASE = range(3)
@@ -11,14 +11,14 @@ _REGIONS_ACROSS = 5
 
 
 @kernel
-def recruit(net: Attacked) -> None:
+def choose_attackers(net: Attacked) -> None:
     """Choose the episode's attackers. With a larger share, the same ones are among them."""
-    key = lasting(net, ATTACK)
+    key = episode_stream(net, ATTACK)
     net.kind[:] = net.active_kind[:] = HONEST
-    net.first_acted[:] = net.first_barred[:] = 0
+    net.first_acted[:] = net.first_quarantined[:] = 0
     net.lost_to[:] = 0
     net.wasted_j[:] = 0.0
-    net.barred_steps = 0
+    net.quarantined_steps = 0
     if net.attacker_placement != GIVEN:
         order = net.candidates[: net.n_nodes]
         shuffle_into(order, fold(key, _ORDER))
@@ -26,7 +26,7 @@ def recruit(net: Attacked) -> None:
     first = int(uniform(fold(key, _DEAL), 0) * net.n_dealt)
     for k in range(net.n_attackers):
         net.kind[net.attackers[k]] = net.dealt_kinds[(first + k) % net.n_dealt]
-        net.counted[net.attackers[k]] = False
+        net.honest[net.attackers[k]] = False
 
 
 @kernel
@@ -37,13 +37,13 @@ def _pick(net: Attacked, order: Array) -> None:
     for sweep in range(3):
         quota = net.n_attackers // N_REGIONS + sweep if sweep < 2 else net.n_nodes
         for i in order:
-            if count == net.n_attackers or not net.counted[i]:
+            if count == net.n_attackers or not net.honest[i]:
                 continue
             region, to_sink_m2 = _region(net, i), distance2_m2(net, i, net.n_nodes)
             if net.attacker_placement == SPREAD and net.region_counts[region] >= quota:
                 continue
             if to_sink_m2 < reach_m2 or (sweep and to_sink_m2 == reach_m2):
-                net.attackers[count], net.counted[i] = i, False
+                net.attackers[count], net.honest[i] = i, False
                 net.region_counts[region] += 1
                 count += 1
 
@@ -71,9 +71,9 @@ def _reach_m2(net: Attacked) -> float:
 
 
 @kernel
-def switch_on(net: Attacked) -> None:
+def activate_attackers(net: Attacked) -> None:
     """Decide who attacks in this step."""
-    net.attack_key, phases = stream(net, ATTACK), fold(lasting(net, ATTACK), _PHASE)
+    net.attack_key, phases = stream(net, ATTACK), fold(episode_stream(net, ATTACK), _PHASE)
     started = net.step > net.attack_start and net.attack_intensity > 0
     for i in net.attackers:
         into_period = (net.step + int(uniform(phases, i) * net.attack_period)) % net.attack_period
@@ -82,7 +82,7 @@ def switch_on(net: Attacked) -> None:
 
 
 @kernel
-def note_act(net: Attacked, i: int) -> None:
+def record_attack(net: Attacked, i: int) -> None:
     if not net.first_acted[i]:
         net.first_acted[i] = net.step
 
@@ -92,9 +92,9 @@ def read_quarantine(net: Attacked, action: Array, n_shared: int) -> None:
     """The last entry of each node's part of the action."""
     width, wrongly = (len(action) - n_shared) // net.n_nodes, 0
     for i in range(net.n_nodes):
-        net.barred[i] = action[n_shared + width * i + width - 1] > 0
+        net.quarantined[i] = action[n_shared + width * i + width - 1] > 0
     for i in range(net.n_nodes):
-        newly = net.barred[i] & (net.first_barred[i] == 0)
-        net.first_barred[i] += net.step * newly
-        wrongly += net.barred[i] & net.counted[i] & net.alive[i]
-    net.barred_steps += wrongly
+        newly = net.quarantined[i] & (net.first_quarantined[i] == 0)
+        net.first_quarantined[i] += net.step * newly
+        wrongly += net.quarantined[i] & net.honest[i] & net.alive[i]
+    net.quarantined_steps += wrongly

@@ -7,10 +7,10 @@ import math
 from collections import namedtuple
 from typing import Any
 
-from wsn_gym.attacks.attackers import note_act
+from wsn_gym.attacks.attackers import record_attack
 from wsn_gym.attacks.state import BLACKHOLE, FLOODING, GRAYHOLE, GRAYHOLE_SHARE, HONEST
 from wsn_gym.attacks.state import AttackedClusterNet as Net
-from wsn_gym.attacks.telemetry import COMMON_TALLIES, accumulate, close_tallies, noticed
+from wsn_gym.attacks.telemetry import COMMON_COUNTERS, accumulate, overheard, update_totals
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
 from wsn_gym.clustering.dynamics import bill_node
@@ -25,20 +25,20 @@ LURE = 0.5  # an attacking head seems this much as far away
 FEWEST_FLOODED, MOST_FLOODED = 10, 50
 _ACTS, _FLOOD, _DROP = range(3)
 
-TALLIES = COMMON_TALLIES | {
-    "adverts_heard": (20, "adverts that it heard in the last round"),
-    "joins_sent": (1, "1 if it joined a head, and so heard a schedule and sent it data"),
-    "schedules_sent": (1, "1 if it was overheard to send a schedule"),
-    "slot": (4, "its TDMA slot, from 1"),
-    "head_distance_m": (30, "how far its head was"),
-    "member_distance_m": (30, "how far its members were, on average"),
-    "repeats": (2, "packets that its members were overheard to send again"),
-    "spent_rounds": (1, "the energy it reports to have spent, in typical rounds"),
-    "total_led": (10, "rounds in which it led"),
-    "total_repeats": (4, "`repeats`, since the start"),
-    "adverts_per_lead": (1, "`total_adverts` over `total_led`"),
+COUNTERS = COMMON_COUNTERS | {
+    "adverts_heard": (20, "Adverts that it heard in the last round."),
+    "joins_sent": (1, "1 if it joined a head, and so heard a schedule and sent it data."),
+    "schedules_sent": (1, "1 if it was overheard to send a schedule."),
+    "slot": (4, "Its TDMA slot, counted from 1."),
+    "head_distance_m": (30, "Its distance to its head."),
+    "member_distance_m": (30, "The mean distance to its members."),
+    "repeats": (2, "Packets that its members were overheard to send again."),
+    "spent_rounds": (1, "The energy that it reports to have spent, divided by `typical_round_j`."),
+    "total_led": (10, "Rounds in which it was a head."),
+    "total_repeats": (4, "`repeats`, summed since the start."),
+    "adverts_per_lead": (1, "`total_adverts` / max(`total_led`, 1)."),
 }
-TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))
+COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
 
 
 @replaces(stages.further_columns, Net)
@@ -46,24 +46,24 @@ def _quarantine_column(net: Net) -> int:
     return 1
 
 
-@replaces(stages.vet_heads, Net)
-def _vet_heads(net: Net) -> None:
+@replaces(stages.adjust_heads, Net)
+def _adjust_heads(net: Net) -> None:
     for i in net.attackers:
-        if net.barred[i] or uniform(fold(net.attack_key, _ACTS), i) >= net.attack_intensity:
+        if net.quarantined[i] or uniform(fold(net.attack_key, _ACTS), i) >= net.attack_intensity:
             net.active_kind[i] = HONEST
         net.head[i] |= net.brazen and net.active_kind[i] != HONEST
     for i in range(net.n_nodes):
-        net.head[i] &= ~net.barred[i]
+        net.head[i] &= ~net.quarantined[i]
 
 
-@replaces(stages.vet_parents, Net)
-def _vet_parents(net: Net) -> None:
-    """Given parents stand unless they are barred. Members who choose their own can be lured."""
+@replaces(stages.adjust_parents, Net)
+def _adjust_parents(net: Net) -> None:
+    """A given parent stands unless it is in quarantine. A member that chooses can be lured."""
     sink, parent = net.n_nodes, net.parent
     if net.action_mode == TREE:
         for i in range(net.n_nodes):
-            net.rerouted += net.barred[parent[i]]
-            parent[i] = sink if net.barred[parent[i]] else parent[i]
+            net.rerouted += net.quarantined[parent[i]]
+            parent[i] = sink if net.quarantined[parent[i]] else parent[i]
         return
     count = 0
     for i in net.attackers:
@@ -80,7 +80,7 @@ def _vet_parents(net: Net) -> None:
 @replaces(stages.before_paying, Net)
 def _bill_attacks(net: Net) -> None:
     """Victims pay for floods and collisions. An attacker pays as an average head would."""
-    net.tallies[TALLY.adverts][:] = net.tallies[TALLY.repeats][:] = 0.0
+    net.counters[COUNTER.adverts][:] = net.counters[COUNTER.repeats][:] = 0.0
     n_heads, flooded, collisions = 0, 0, False
     for i in range(net.n_nodes):
         n_heads += net.head[i]
@@ -89,7 +89,7 @@ def _bill_attacks(net: Net) -> None:
             net.active_kind[i] = HONEST
         if net.active_kind[i] == HONEST:
             continue
-        note_act(net, i)
+        record_attack(net, i)
         collisions |= net.active_kind[i] == SCHEDULING
         if net.action_mode != TREE:
             _bill_as_average(net, i, (net.n_alive - n_heads) / n_heads)
@@ -98,27 +98,27 @@ def _bill_attacks(net: Net) -> None:
             extra = FEWEST_FLOODED - 1 + int(uniform(fold(net.attack_key, _FLOOD), i) * spread)
             flooded += extra
             for _ in range(extra):
-                net.tallies[TALLY.adverts, i] += noticed(net, i)
+                net.counters[COUNTER.adverts, i] += overheard(net, i)
     for i in range(net.n_nodes):
-        net.tallies[TALLY.adverts_heard, i] = net.alive[i] * (n_heads - net.head[i] + flooded)
+        net.counters[COUNTER.adverts_heard, i] = net.alive[i] * (n_heads - net.head[i] + flooded)
     hearing_j, n_victims = flooded * net.control_bits * net.electronics_j_per_bit, 0
     for i in range(net.n_nodes if flooded else 0):
-        net.owed_j[CONTROL, i] += net.alive[i] * hearing_j
-        n_victims += net.alive[i] & net.counted[i]
+        net.cost_j[CONTROL, i] += net.alive[i] * hearing_j
+        n_victims += net.alive[i] & net.honest[i]
     net.wasted_j[FLOODING] += n_victims * hearing_j
     for i in range(net.n_nodes if collisions else 0):
         if _collides(net, i):
-            net.tallies[TALLY.repeats, net.parent[i]] += noticed(net, i)
-            net.wasted_j[SCHEDULING] += net.counted[i] * net.owed_j[TX, i]
-            net.owed_j[TX, i] *= 2
+            net.counters[COUNTER.repeats, net.parent[i]] += overheard(net, i)
+            net.wasted_j[SCHEDULING] += net.honest[i] * net.cost_j[TX, i]
+            net.cost_j[TX, i] *= 2
 
 
 @kernel
 def _bill_as_average(net: Net, i: int, members: float) -> None:
     bill_node(net, i, members, True, net.direct_j[i])
-    if net.owed_j[CONTROL, i] > 0:
+    if net.cost_j[CONTROL, i] > 0:
         joins = members - net.n_children[i]
-        net.owed_j[CONTROL, i] += joins * net.control_bits * net.electronics_j_per_bit
+        net.cost_j[CONTROL, i] += joins * net.control_bits * net.electronics_j_per_bit
 
 
 @kernel
@@ -149,11 +149,11 @@ def _lose_packets(net: Net, arrived: Array) -> bool:
 
 @kernel
 def count_honest_deliveries(net: Net) -> None:
-    """The sink discards the readings of barred nodes."""
+    """The sink discards the readings of nodes in quarantine."""
     lost_by, count = net.lost_by, 0
     for i in range(net.n_nodes):
-        net.arrived[i] &= ~net.barred[i]
-        count += net.arrived[i] & net.counted[i]
+        net.arrived[i] &= ~net.quarantined[i]
+        count += net.arrived[i] & net.honest[i]
     net.delivered_now = count
     net.delivered += count
     for k in range(net.n_relays - 1 if net.action_mode == TREE else -1, -1, -1):
@@ -161,38 +161,38 @@ def count_honest_deliveries(net: Net) -> None:
         if lost_by[i] == HONEST and net.alive[i]:
             lost_by[i] = lost_by[net.parent[i]]
     for i in range(net.n_nodes):
-        if lost_by[i] != HONEST and net.counted[i]:
+        if lost_by[i] != HONEST and net.honest[i]:
             net.lost_to[lost_by[i]] += 1
-            net.wasted_j[lost_by[i]] += net.owed_j[TX, i] / (1 + _collides(net, i))
+            net.wasted_j[lost_by[i]] += net.cost_j[TX, i] / (1 + _collides(net, i))
 
 
 @kernel
 def watch_round(net: Net) -> None:
     """Members report what they sent. What a head did with it must be overheard."""
-    tallies, sink, slots, total_m = net.tallies, net.n_nodes, net.ready_slot, net.work
+    counters, sink, slots, total_m = net.counters, net.n_nodes, net.ready_slot, net.work
     slots[:] = total_m[:] = 0.0
     for i in range(net.n_nodes):
-        tallies[TALLY.joins_sent, i] = net.parent[i] != sink
-        tallies[TALLY.head_distance_m, i] = (net.parent[i] != sink) * math.sqrt(net.link_m2[i])
+        counters[COUNTER.joins_sent, i] = net.parent[i] != sink
+        counters[COUNTER.head_distance_m, i] = (net.parent[i] != sink) * math.sqrt(net.link_m2[i])
     for i in range(net.n_nodes):
         parent = net.parent[i]
         slots[parent] += net.active_kind[parent] != SCHEDULING or slots[parent] == 0
-        total_m[parent] += tallies[TALLY.head_distance_m, i]
-        tallies[TALLY.slot, i] = slots[parent] * (parent != sink)
-    tallies[TALLY.forwarded][:] = tallies[TALLY.schedules_sent][:] = 0.0
+        total_m[parent] += counters[COUNTER.head_distance_m, i]
+        counters[COUNTER.slot, i] = slots[parent] * (parent != sink)
+    counters[COUNTER.forwarded][:] = counters[COUNTER.schedules_sent][:] = 0.0
     for i in net.relays[: net.n_relays]:
         if net.head[i] or net.n_children[i]:
-            tallies[TALLY.total_led, i] += 1
-            tallies[TALLY.adverts, i] += noticed(net, i)
-            tallies[TALLY.schedules_sent, i] = net.n_children[i] > 0 and noticed(net, i)
-            tallies[TALLY.forwarded, i] = net.carried[i] * (net.alive[i] and noticed(net, i))
+            counters[COUNTER.total_led, i] += 1
+            counters[COUNTER.adverts, i] += overheard(net, i)
+            counters[COUNTER.schedules_sent, i] = net.n_children[i] > 0 and overheard(net, i)
+            counters[COUNTER.forwarded, i] = net.carried[i] * (net.alive[i] and overheard(net, i))
     for i in range(net.n_nodes):
-        tallies[TALLY.handed, i] = net.n_children[i]
-        tallies[TALLY.member_distance_m, i] = total_m[i] / max(net.n_children[i], 1)
+        counters[COUNTER.handed, i] = net.n_children[i]
+        counters[COUNTER.member_distance_m, i] = total_m[i] / max(net.n_children[i], 1)
     for i in range(net.n_nodes):
-        tallies[TALLY.spent_rounds, i] = net.spent_j[i] / net.typical_round_j
-    close_tallies(net)
-    accumulate(net, TALLY.total_repeats, TALLY.repeats)
+        counters[COUNTER.spent_rounds, i] = net.spent_j[i] / net.typical_round_j
+    update_totals(net)
+    accumulate(net, COUNTER.total_repeats, COUNTER.repeats)
     for i in range(net.n_nodes):
-        led = max(tallies[TALLY.total_led, i], 1.0)
-        tallies[TALLY.adverts_per_lead, i] = tallies[TALLY.total_adverts, i] / led
+        led = max(counters[COUNTER.total_led, i], 1.0)
+        counters[COUNTER.adverts_per_lead, i] = counters[COUNTER.total_adverts, i] / led

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wsn_gym.attacks.benchmark import suite
 from wsn_gym.attacks.state import Attacked
 from wsn_gym.core.task import Column, Exposed, Scene, Task, positions_m
 
@@ -15,23 +16,28 @@ _MEANINGS = {
     "honest_barred_share": "share of honest nodes' steps that they spent in quarantine",
     "time_to_detect": "mean steps from an attacker's first act to its quarantine, of those caught",
 }
+_DESCRIPTION = (
+    "Some nodes attack, and only the others' readings and deaths count. Every action mode has a "
+    "last entry for each node, `quarantine`. Above 0, the node may not lead or relay, and the sink "
+    "discards its readings."
+)
 _COLUMNS = (
     Column("attackers_caught", "attackers caught", ".0%"),
-    Column("honest_barred", "honest barred", ".1f"),
+    Column("honest_barred", "honest quarantined", ".1f"),
     Column("time_to_detect", "steps to detect", ".1f"),
 )
 
 
 def defence_metrics(net: Attacked, attacks: tuple[str, ...]) -> dict[str, float]:
-    honest, barred_at, acted_at = net.counted, net.first_barred, net.first_acted
+    honest, quarantined_at, acted_at = net.honest, net.first_quarantined, net.first_acted
     found: dict[str, float] = {
-        "honest_barred": int((barred_at[honest] > 0).sum()),
-        "honest_barred_share": int(net.barred_steps) / max(int(honest.sum() * net.step), 1),
+        "honest_barred": int((quarantined_at[honest] > 0).sum()),
+        "honest_barred_share": int(net.quarantined_steps) / max(int(honest.sum() * net.step), 1),
     }
     if net.n_attackers:
-        found["attackers_caught"] = float((barred_at[~honest] > 0).mean())
-    if (caught := (barred_at > 0) & (acted_at > 0)).any():
-        found["time_to_detect"] = float(np.maximum(barred_at - acted_at, 0)[caught].mean())
+        found["attackers_caught"] = float((quarantined_at[~honest] > 0).mean())
+    if (caught := (quarantined_at > 0) & (acted_at > 0)).any():
+        found["time_to_detect"] = float(np.maximum(quarantined_at - acted_at, 0)[caught].mean())
     for name, packets, wasted_j in zip(
         attacks, net.lost_to.tolist(), net.wasted_j.tolist(), strict=True
     ):
@@ -52,18 +58,18 @@ def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], *
     exposed: Mapping[str, Exposed] = {
         k: v._replace(rewards_only=k in hidden) for k, v in base.exposed.items()
     }
-    barred = Exposed("(n_envs, N) bool: in quarantine", lambda s: s.barred[:, :-1])
+    quarantined = Exposed("(n_envs, N) bool: in quarantine", lambda s: s.quarantined[:, :-1])
 
     def scene(net: Attacked) -> Scene:
         plain, nodes_m = base.scene(net), positions_m(net)[:-1]
-        marks = {"attacker": nodes_m[~net.counted], "quarantined": nodes_m[net.barred[:-1]]}
+        marks = {"attacker": nodes_m[~net.honest], "quarantined": nodes_m[net.quarantined[:-1]]}
         return plain._replace(marked={**plain.marked, **marks})
 
     fields = {
         "base_id": base.id,
         "config": config,
         "actions": {name: mode.with_quarantine() for name, mode in base.actions.items()},
-        "exposed": {**exposed, "quarantined": barred},
+        "exposed": {**exposed, "quarantined": quarantined},
         "metric_meanings": meanings,
         "columns": own.pop("columns") + _COLUMNS,
         "breakdowns": {
@@ -75,5 +81,9 @@ def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], *
             (goal, {**options, "attack": "none"}) for goal, options in base.tuning_goals
         ),
         "scene": scene,
+        "markers": {**base.markers, "attacker": ("D", "red"), "quarantined": ("X", "darkorange")},
+        "description": f"{base.description} {_DESCRIPTION} {own.pop('description')}",
+        "suite": suite(config, base.reference_policy),
+        "bound": None,
     }
     return dataclasses.replace(base, **fields | own)

@@ -6,7 +6,7 @@ All of them act through frames and packets, so they hit every policy alike.
 from collections import namedtuple
 from typing import Any
 
-from wsn_gym.attacks.attackers import note_act, read_quarantine, switch_on
+from wsn_gym.attacks.attackers import activate_attackers, read_quarantine, record_attack
 from wsn_gym.attacks.state import (
     BLACKHOLE,
     FLOODING,
@@ -17,11 +17,11 @@ from wsn_gym.attacks.state import (
 )
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
-    COMMON_TALLIES,
+    COMMON_COUNTERS,
     accumulate,
-    close_tallies,
     count_watchers,
-    noticed,
+    overheard,
+    update_totals,
 )
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
@@ -29,9 +29,9 @@ from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import COSTS, MODES, NEXT_HOP
 from wsn_gym.routing.protocol.queues import ORIGIN
-from wsn_gym.routing.protocol.signalling import FRAME_BYTES, announce
-from wsn_gym.routing.protocol.tables import HOP_COST, handicap_of
-from wsn_gym.routing.radio.calendar import draw, wake
+from wsn_gym.routing.protocol.signalling import FRAME_BYTES, trigger_advert
+from wsn_gym.routing.protocol.tables import HOP_COST, margin_factor_of
+from wsn_gym.routing.radio.scheduler import draw, start_backoff
 from wsn_gym.routing.radio.transceiver import ACK_BYTES, RECEIVE_W, SEND_W, airtime_s
 from wsn_gym.routing.state import (
     ADVERT,
@@ -55,18 +55,18 @@ CLAIMED_SHARE = 0.6
 _N_WEIGHTS = len(MODES["weights"].shared)
 _FLOOD_DOUBLINGS = 4  # of the backoff before a burst
 
-TALLIES = COMMON_TALLIES | {
-    "requests": (2, "requests it was overheard to send in the last second"),
-    "version_raises": (1, "adverts overheard with a version that none of its neighbours had"),
-    "claimed_rank": (16, "the rank it was last overheard to advertise"),
-    "rank_change": (4, "how far that moved in the last second"),
-    "rank_lead": (4, "how far it lies below the median of its five neighbours'"),
-    "mean_rank_lead": (4, "`rank_lead`, smoothed over 20 s"),
-    "total_requests": (40, "`requests`, since the start"),
-    "total_version_raises": (4, "`version_raises`, since the start"),
-    "request_rate": (1, "`total_requests` over the seconds played"),
+COUNTERS = COMMON_COUNTERS | {
+    "requests": (2, "Requests that it was overheard to send in the last second."),
+    "version_raises": (1, "Its overheard adverts with a version that no neighbour had."),
+    "claimed_rank": (16, "The rank that it was last overheard to advertise."),
+    "rank_change": (4, "How far that rank moved in the last second."),
+    "rank_lead": (4, "How far that rank lies below the median of its five neighbours' ranks."),
+    "mean_rank_lead": (4, "`rank_lead`, smoothed over 20 s."),
+    "total_requests": (40, "`requests`, summed since the start."),
+    "total_version_raises": (4, "`version_raises`, summed since the start."),
+    "request_rate": (1, "`total_requests` / seconds played."),
 }
-TALLY: Any = namedtuple("TALLY", list(TALLIES))(*range(len(TALLIES)))
+COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
 
 
 @kernel
@@ -76,7 +76,7 @@ def lures(net: Net, i: int) -> bool:
 
 
 @kernel
-def lowered(net: Net, i: int, value: float, floor: float) -> float:
+def falsified(net: Net, i: int, value: float, floor: float) -> float:
     """A blackhole claims the floor. Others lie by less, as their packets must still get out."""
     if net.active_kind[i] != BLACKHOLE:
         floor = max(floor, CLAIMED_SHARE * value)
@@ -89,80 +89,83 @@ def _open_attacks(net: Net, action: Array) -> None:
     per_node = net.action_mode == COSTS or net.action_mode == NEXT_HOP
     read_quarantine(net, action, 0 if per_node else _N_WEIGHTS)
     count_watchers(net)
-    for tally in (TALLY.handed, TALLY.forwarded, TALLY.adverts, TALLY.requests):
-        net.tallies[tally][:] = 0.0
-    net.tallies[TALLY.version_raises][:] = net.tallies[TALLY.rank_change][:] = 0.0
-    net.swallowed[:] = net.forged_frames[:] = 0
+    for counter in (COUNTER.handed, COUNTER.forwarded, COUNTER.adverts, COUNTER.requests):
+        net.counters[counter][:] = 0.0
+    net.counters[COUNTER.version_raises][:] = net.counters[COUNTER.rank_change][:] = 0.0
+    net.dropped_on_purpose[:] = net.forged_frames[:] = 0
     net.touched_by[:] = HONEST
-    switch_on(net)
+    activate_attackers(net)
     for i in net.attackers:
-        kind, newly = net.active_kind[i], net.obeys[i]
-        net.obeys[i], net.told_level[i] = kind == HONEST, net.power_level[i] * per_node
+        kind, newly = net.active_kind[i], net.follows_action[i]
+        net.follows_action[i], net.commanded_power_level[i] = (
+            kind == HONEST,
+            net.power_level[i] * per_node,
+        )
         if kind == HONEST:
             continue
-        net.power_level[i], net.handicap[i] = 0, handicap_of(0.0)
+        net.power_level[i], net.margin_factor[i] = 0, margin_factor_of(0.0)
         if (newly and lures(net, i)) or (kind == VERSION and (net.step + i) % VERSION_EVERY_S == 0):
-            announce(net, i)
+            trigger_advert(net, i)
         if kind == FLOODING:
             count = int(FLOODED_PER_S * net.attack_intensity + uniform(net.attack_key, i))
             net.frames_due[i, REQUEST], net.request_ttl[i] = count, net.hop_limit
-            wake(net, i, net.slot, _FLOOD_DOUBLINGS)
+            start_backoff(net, i, net.slot, _FLOOD_DOUBLINGS)
 
 
 @replaces(stages.claim, Net)
 def _claim(net: Net, i: int, rank: float, hops: int, version: int) -> tuple[float, int, int]:
     if lures(net, i) and rank < NO_RANK:
-        rank, hops = lowered(net, i, rank, CLAIMED_RANK), round(lowered(net, i, hops, 1.0))
-        note_act(net, i)
+        rank, hops = falsified(net, i, rank, CLAIMED_RANK), round(falsified(net, i, hops, 1.0))
+        record_attack(net, i)
     if net.active_kind[i] == VERSION and draw(net) < net.attack_intensity:
         version += 1
-        note_act(net, i)
-    if i != net.n_nodes and noticed(net, i):
+        record_attack(net, i)
+    if i != net.n_nodes and overheard(net, i):
         _overhear_advert(net, i, rank, version)
     return rank, hops, version
 
 
 @kernel
 def _overhear_advert(net: Net, i: int, rank: float, version: int) -> None:
-    tallies, known = net.tallies, net.heard_version[i]
+    counters, known = net.counters, net.heard_version[i]
     for neighbour in net.neighbours[i, :N_WATCHED]:
         known = max(known, net.version[neighbour])
     net.heard_version[i] = version
-    tallies[TALLY.adverts, i] += 1
-    tallies[TALLY.version_raises, i] += version > known
+    counters[COUNTER.adverts, i] += 1
+    counters[COUNTER.version_raises, i] += version > known
     if rank < NO_RANK:
-        if tallies[TALLY.claimed_rank, i] > 0:
-            tallies[TALLY.rank_change, i] += abs(rank - tallies[TALLY.claimed_rank, i])
-        tallies[TALLY.claimed_rank, i] = rank
+        if counters[COUNTER.claimed_rank, i] > 0:
+            counters[COUNTER.rank_change, i] += abs(rank - counters[COUNTER.claimed_rank, i])
+        counters[COUNTER.claimed_rank, i] = rank
 
 
-@replaces(stages.swallows, Net)
-def _swallows(net: Net, i: int) -> bool:
-    net.tallies[TALLY.handed, i] += (
+@replaces(stages.drops_on_purpose, Net)
+def _drops_on_purpose(net: Net, i: int) -> bool:
+    net.counters[COUNTER.handed, i] += (
         net.parent[i] != NONE
     )  # with no route it says so, and is excused
     kind = net.active_kind[i]
     share = 1.0 if kind == BLACKHOLE else GRAYHOLE_SHARE if kind == GRAYHOLE else 0.0
     if share == 0.0 or draw(net) >= share * net.attack_intensity:
         return False
-    net.swallowed[i] += 1
-    note_act(net, i)
+    net.dropped_on_purpose[i] += 1
+    record_attack(net, i)
     return True
 
 
 @replaces(stages.on_air, Net)
 def _overhear(net: Net, i: int, kind: int) -> None:
     if kind == REQUEST:
-        net.tallies[TALLY.requests, i] += noticed(net, i)
+        net.counters[COUNTER.requests, i] += overheard(net, i)
         if net.active_kind[i] == FLOODING:
             net.forged_frames[i] += 1
-            note_act(net, i)
+            record_attack(net, i)
     elif kind == DATA and net.failures[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
-        net.tallies[TALLY.forwarded, i] += noticed(net, i)
+        net.counters[COUNTER.forwarded, i] += overheard(net, i)
 
 
 @replaces(stages.on_hearing, Net)
-def _note_reach(net: Net, i: int, sender: int, kind: int, version: int) -> None:
+def _record_reach(net: Net, i: int, sender: int, kind: int, version: int) -> None:
     if kind == REQUEST and net.active_kind[sender] == FLOODING:
         net.touched_by[i] = FLOODING
     elif kind == ADVERT and net.signalling == TRICKLE and version != net.version[i]:
@@ -187,26 +190,26 @@ def _close_attacks(net: Net) -> None:
     """An attacker pays as an honest node would, so that its battery does not betray it."""
     request_j = SEND_W[0] * airtime_s(FRAME_BYTES[net.signalling][REQUEST])
     for i in net.attackers:
-        net.owed_j[TX, i] += net.swallowed[i] * SEND_W[0] * airtime_s(net.frame_bytes)
-        net.owed_j[RX, i] += net.swallowed[i] * RECEIVE_W * airtime_s(ACK_BYTES)
-        net.owed_j[CONTROL, i] = max(net.owed_j[CONTROL, i] - net.forged_frames[i] * request_j, 0.0)
+        net.cost_j[TX, i] += net.dropped_on_purpose[i] * SEND_W[0] * airtime_s(net.frame_bytes)
+        net.cost_j[RX, i] += net.dropped_on_purpose[i] * RECEIVE_W * airtime_s(ACK_BYTES)
+        net.cost_j[CONTROL, i] = max(net.cost_j[CONTROL, i] - net.forged_frames[i] * request_j, 0.0)
     for i in range(net.n_nodes):
-        if net.touched_by[i] != HONEST and net.counted[i]:
-            net.wasted_j[net.touched_by[i]] += net.owed_j[CONTROL, i]
-    close_tallies(net)
-    accumulate(net, TALLY.total_requests, TALLY.requests)
-    accumulate(net, TALLY.total_version_raises, TALLY.version_raises)
-    tallies, claimed = net.tallies, net.tallies[TALLY.claimed_rank]
+        if net.touched_by[i] != HONEST and net.honest[i]:
+            net.wasted_j[net.touched_by[i]] += net.cost_j[CONTROL, i]
+    update_totals(net)
+    accumulate(net, COUNTER.total_requests, COUNTER.requests)
+    accumulate(net, COUNTER.total_version_raises, COUNTER.version_raises)
+    counters, claimed = net.counters, net.counters[COUNTER.claimed_rank]
     for i in range(net.n_nodes):
-        tallies[TALLY.request_rate, i] = tallies[TALLY.total_requests, i] / net.step
+        counters[COUNTER.request_rate, i] = counters[COUNTER.total_requests, i] / net.step
     for i in range(net.n_nodes):
         near = net.neighbours[i]
         median = _median(
             claimed[near[0]], claimed[near[1]], claimed[near[2]], claimed[near[3]], claimed[near[4]]
         )
-        tallies[TALLY.rank_lead, i] = max(median - claimed[i], 0.0) * (claimed[i] > 0)
-        tallies[TALLY.mean_rank_lead, i] += (
-            tallies[TALLY.rank_lead, i] - tallies[TALLY.mean_rank_lead, i]
+        counters[COUNTER.rank_lead, i] = max(median - claimed[i], 0.0) * (claimed[i] > 0)
+        counters[COUNTER.mean_rank_lead, i] += (
+            counters[COUNTER.rank_lead, i] - counters[COUNTER.mean_rank_lead, i]
         ) / 20
 
 

@@ -17,7 +17,7 @@ N_REGIONS = 10
 
 
 class Attacked(Network):
-    """Ground truth, which no observation shows, and the tallies that watchers keep."""
+    """Ground truth, which no observation shows, and the counters that watchers keep."""
 
     n_attackers: int = setting(np.int64)
     n_attacks: int = setting(np.int64)
@@ -36,8 +36,8 @@ class Attacked(Network):
     active_kind: Array = array(np.int32, "n_places")  # HONEST unless it is attacking in this step
 
     first_acted: Array = array(np.int32, "n_nodes")  # steps; 0 is never
-    first_barred: Array = array(np.int32, "n_nodes")
-    barred_steps: int = scalar(np.int64)  # of honest nodes
+    first_quarantined: Array = array(np.int32, "n_nodes")
+    quarantined_steps: int = scalar(np.int64)  # of honest nodes
     lost_to: Array = array(np.int64, "n_attacks")
     wasted_j: Array = array(np.float64, "n_attacks")
 
@@ -47,21 +47,23 @@ class Attacked(Network):
     watched_alive: int = scalar(np.int64)  # nodes alive when watchers were last counted
     watchers: Array = array(np.int32, "n_nodes")
     notice_chance: Array = array(np.float64, "n_nodes")
-    n_tallies: int = setting(np.int64)
-    tallies: Array = array(np.float32, "n_tallies", "n_nodes")  # in physical units
-    tally_scales: Array = array(np.float32, "n_tallies")
+    n_counters: int = setting(np.int64)
+    counters: Array = array(np.float32, "n_counters", "n_nodes")  # in physical units
+    counter_scales: Array = array(np.float32, "n_counters")
 
 
 class AttackedClusterNet(ClusterNet, Attacked):
     link_loss: float = setting()
-    delivered_while_whole: int = scalar(np.int64)
+    delivered_before_first_death: int = scalar(np.int64)
     lost_by: Array = array(np.int32, "n_places")  # the attack that took its reading, or HONEST
     carried: Array = array(np.int32, "n_places")  # children's packets that it passed on
 
 
 class AttackedRoutingNet(RoutingNet, Attacked):
     touched_by: Array = array(np.int32, "n_places")  # the attack that reached it in this step
-    swallowed: Array = array(np.int32, "n_places")
-    told_level: Array = array(np.int32, "n_places")  # the power that an attacker was told to use
+    dropped_on_purpose: Array = array(np.int32, "n_places")
+    commanded_power_level: Array = array(
+        np.int32, "n_places"
+    )  # the power that an attacker was told to use
     forged_frames: Array = array(np.int32, "n_places")
     heard_version: Array = array(np.int32, "n_places")

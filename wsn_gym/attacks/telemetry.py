@@ -6,43 +6,50 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.attacks.state import N_WATCHED, Attacked
-from wsn_gym.core.task import Feature
+from wsn_gym.core.features import Feature
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import WATCH, stream, uniform
 
-# name -> (the value that reads as 0.5, meaning). Every list of tallies starts with these.
-COMMON_TALLIES = {
-    "quarantined": (1, "1 if it was in quarantine in the last step"),
-    "watchers": (5, "living nodes that watch it"),
-    "handed": (4, "others' packets that it was sent in the last step"),
-    "forwarded": (4, "how many of those it was overheard to pass on"),
-    "adverts": (2, "adverts it was overheard to send in the last step"),
-    "total_handed": (40, "`handed`, since the start"),
-    "total_forwarded": (40, "`forwarded`, since the start"),
-    "total_adverts": (40, "`adverts`, since the start"),
-    "forwarding": (1, "`total_forwarded` over what its watchers should have noticed; 1 at first"),
-    "shortfall": (4, "by how many standard deviations `total_forwarded` falls short of that"),
+# name -> (the value that reads as 0.5, meaning). Every list of counters starts with these.
+COMMON_COUNTERS = {
+    "quarantined": (1, "1 if the node was in quarantine in the last step."),
+    "watchers": (5, "The living nodes that watch it."),
+    "handed": (4, "Other nodes' packets that were sent to it in the last step."),
+    "forwarded": (4, "How many of those it was overheard to pass on."),
+    "adverts": (2, "Adverts that it was overheard to send in the last step."),
+    "total_handed": (40, "`handed`, summed since the start."),
+    "total_forwarded": (40, "`forwarded`, summed since the start."),
+    "total_adverts": (40, "`adverts`, summed since the start."),
+    "forwarding": (
+        1,
+        "(`total_forwarded` + 1) / (e + 1). Here e is how many packets its watchers would have "
+        "overheard if it had passed all on.",
+    ),
+    "shortfall": (4, "How many standard deviations `total_forwarded` lies below e."),
 }
 QUARANTINED, WATCHERS, HANDED, FORWARDED, ADVERTS = range(5)
-TOTAL_HANDED, TOTAL_FORWARDED, TOTAL_ADVERTS, FORWARDING, SHORTFALL = range(5, len(COMMON_TALLIES))
+TOTAL_HANDED, TOTAL_FORWARDED, TOTAL_ADVERTS, FORWARDING, SHORTFALL = range(5, len(COMMON_COUNTERS))
 
 
-def tally_features(tallies: Mapping[str, tuple[float, str]]) -> tuple[Feature, ...]:
+def counter_features(counters: Mapping[str, tuple[float, str]]) -> tuple[Feature, ...]:
     return tuple(
-        Feature(name, f"{meaning}; x is shown as x / (x + {scale:g})", scale, saturates=True)
-        for name, (scale, meaning) in tallies.items()
+        Feature(name, meaning, scale, saturates=True, formula=f"x / (x + {scale:g})")
+        for name, (scale, meaning) in counters.items()
     )
 
 
-def tally_settings(tallies: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
-    return {"n_tallies": len(tallies), "tally_scales": [scale for scale, _ in tallies.values()]}
+def counter_settings(counters: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
+    return {
+        "n_counters": len(counters),
+        "counter_scales": [scale for scale, _ in counters.values()],
+    }
 
 
 @kernel
 def start_watching(net: Attacked) -> None:
-    for tally in range(net.n_tallies):
-        net.tallies[tally][:] = 0.0
-    net.tallies[FORWARDING][:] = 1.0
+    for counter in range(net.n_counters):
+        net.counters[counter][:] = 0.0
+    net.counters[FORWARDING][:] = 1.0
     net.watched_alive = -1
     count_watchers(net)
 
@@ -58,45 +65,49 @@ def count_watchers(net: Attacked) -> None:
         for watched in net.neighbours[i, :N_WATCHED]:
             net.watchers[watched] += net.alive[i] & (watched != i)
     for i in range(net.n_nodes):
-        net.tallies[WATCHERS, i] = net.watchers[i]
+        net.counters[WATCHERS, i] = net.watchers[i]
         net.notice_chance[i] = 1.0 - net.miss_rate ** np.int64(net.watchers[i])
 
 
 @kernel
-def noticed(net: Attacked, i: int) -> bool:
+def overheard(net: Attacked, i: int) -> bool:
     """Whether any watcher catches one thing that a node does."""
     net.watch_draws += 1
     return bool(uniform(net.watch_key, net.watch_draws) < net.notice_chance[i])
 
 
 @kernel
-def accumulate(net: Attacked, total: int, tally: int) -> None:
-    totals, latest = net.tallies[total], net.tallies[tally]
+def accumulate(net: Attacked, total: int, counter: int) -> None:
+    totals, latest = net.counters[total], net.counters[counter]
     for i in range(net.n_nodes):
         totals[i] += latest[i]
 
 
 @kernel
-def close_tallies(net: Attacked) -> None:
+def update_totals(net: Attacked) -> None:
     """Bring the common running totals up to date."""
     accumulate(net, TOTAL_HANDED, HANDED)
     accumulate(net, TOTAL_FORWARDED, FORWARDED)
     accumulate(net, TOTAL_ADVERTS, ADVERTS)
-    tallies = net.tallies
+    counters = net.counters
     for i in range(net.n_nodes):
-        expected = tallies[TOTAL_HANDED, i] * net.notice_chance[i]
-        tallies[FORWARDING, i] = (tallies[TOTAL_FORWARDED, i] + 1.0) / (expected + 1.0)
+        expected = counters[TOTAL_HANDED, i] * net.notice_chance[i]
+        counters[FORWARDING, i] = (counters[TOTAL_FORWARDED, i] + 1.0) / (expected + 1.0)
         spread = np.sqrt(expected * (1.0 - net.notice_chance[i]) + 0.25)
-        tallies[SHORTFALL, i] = max(expected - tallies[TOTAL_FORWARDED, i], 0.0) / spread
+        counters[SHORTFALL, i] = max(expected - counters[TOTAL_FORWARDED, i], 0.0) / spread
     for i in range(net.n_nodes):
-        tallies[QUARANTINED, i] = net.barred[i]
+        counters[QUARANTINED, i] = net.quarantined[i]
 
 
 @kernel
-def show_tallies(net: Attacked) -> None:
+def write_counter_columns(net: Attacked) -> None:
     """Fill the last of the network's columns."""
-    first = net.n_columns - net.n_tallies
-    for tally in range(net.n_tallies):
-        values, out, scale = net.tallies[tally], net.columns[first + tally], net.tally_scales[tally]
+    first = net.n_columns - net.n_counters
+    for counter in range(net.n_counters):
+        values, out, scale = (
+            net.counters[counter],
+            net.columns[first + counter],
+            net.counter_scales[counter],
+        )
         for i in range(net.n_nodes):
             out[i] = values[i] / (values[i] + scale)

@@ -54,7 +54,7 @@ def _row(path: Any, seconds: float) -> list[str]:
 
     rate, ratio = measure(path, seconds)
     options = [f"{name}={value}" for name, value in path.options.items()]
-    options += [f"heads={path.head_share:.0%}"] * (path.head_share != type(path).head_share)
+    options += [path.variant] * bool(path.variant)
     target = "" if path.target is None else f"{path.target:g}" + " missed" * (ratio < path.target)
     numbers = f"{path.state_bytes() / 1000:,.0f}", f"{1e6 / rate:,.1f}", f"{ratio:.3g}"
     return [path.env_id, path.interface, " ".join(options), str(path.n_envs), *numbers, target]

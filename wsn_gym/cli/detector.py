@@ -1,6 +1,6 @@
 """`wsn-gym dataset` and `wsn-gym detector`."""
 
-import os
+import functools
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +14,7 @@ from wsn_gym.cli.options import (
     Sets,
     command_line,
     late_progress,
-    progress_bar,
+    run_jobs,
 )
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import locked, replacing, staged
@@ -44,16 +44,10 @@ def simulated(
     scheduler: str | None = None,
 ) -> Any:
     from wsn_gym.study.datasets import FIRST_DATA_SEED, simulate, simulate_run
-    from wsn_gym.study.workers import in_folder, open_executor
 
     simulate_run(env, FIRST_DATA_SEED + seed, *job)  # compiles once, and finds bad options early
-    with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
-
-        def map_runs(work: Any, calls: list[Any]) -> list[Any]:
-            futures = [executor.submit(in_folder, os.getcwd(), work, *call) for call in calls]
-            return [future.result() for future in bar.track(futures, description="Simulating")]
-
-        return simulate(env, runs, seed, job, map_runs)
+    map_runs = functools.partial(run_jobs, title="Simulating", jobs=jobs, scheduler=scheduler)
+    return simulate(env, runs, seed, job, map_runs)
 
 
 def dataset(
@@ -117,7 +111,7 @@ def train_detector(
         one_thread_each()  # too small to gain from more
     from wsn_gym.detectors.catalogue import KINDS, SIMULATED
     from wsn_gym.detectors.data import Data
-    from wsn_gym.detectors.estimators import ESTIMATORS
+    from wsn_gym.detectors.learners.estimators import ESTIMATORS
     from wsn_gym.detectors.training import Plan, resume, train
 
     for_networks = {"size": size, "epochs": epochs, "epoch_rows": epoch_rows, "device": device}

@@ -88,7 +88,7 @@ def leaderboard(
 
 
 def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: str | None) -> None:
-    from wsn_gym.envs.engine import Engine
+    from wsn_gym.envs.engine.batch import Engine
     from wsn_gym.study.workers import open_executor
 
     if not (missing := study.missing(records)):

@@ -10,13 +10,14 @@ from typer import Argument
 
 
 def show_list(
-    env: Annotated[str | None, Argument(help="Show this one's options and features too.")] = None,
+    env: Annotated[str | None, Argument(help="Describe this one in full.")] = None,
 ) -> None:
     """List environments, scenarios and policies."""
-    from wsn_gym.envs.registry import TASK_MODULES, load_task
+    from wsn_gym.core.manual import describe
+    from wsn_gym.envs.registry import environment_ids, load_task
     from wsn_gym.policies.registry import policy_classes, shown_name
 
-    tasks = [load_task(env_id) for env_id in ([env] if env else TASK_MODULES)]
+    tasks = [load_task(env_id) for env_id in ([env] if env else environment_ids())]
     for task in tasks:
         config = task.config
         rows = [
@@ -28,11 +29,7 @@ def show_list(
     policies = policy_classes(tasks[0].id if env else None)
     _print("Policies", [(shown_name(name, cls), _describe(cls)) for name, cls in policies.items()])
     if env:
-        config = tasks[0].config.from_options({})
-        fields = type(config).model_fields
-        _print("Options", [(f"{name}={value}", fields[name].description) for name, value in config])
-        _print("Features", [(f.name, f.meaning) for f in tasks[0].features(config)])
-        _print("Metrics", list(tasks[0].metric_meanings.items()))
+        print(describe(tasks[0], tasks[0].config.from_options({})))
 
 
 def _describe(cls: Any) -> str:

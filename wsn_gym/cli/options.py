@@ -2,13 +2,16 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import as_completed
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from typer import Argument, Option
+
+from wsn_gym.study.workers import as_here, open_executor
 
 Env = Annotated[str, Argument(metavar="ENV", help="An environment id; see `wsn-gym list`.")]
 Sets = Annotated[
@@ -47,7 +50,15 @@ def progress_bar(animated: bool = True) -> Progress:
 
 @contextmanager
 def late_progress() -> Iterator[Callable[[int, int, str], None]]:
-    """A function of (done, total, text). The bar appears at its first call, after any error."""
+    """A progress bar that appears at its first report, so that an early error stands alone.
+
+    Returns:
+        A context that gives a function of (done, total, text).
+
+    Example:
+        >>> with late_progress() as report:
+        ...     report(1, 2, "Working")
+    """
     bar = progress_bar()
     task = bar.add_task("")
 
@@ -60,3 +71,33 @@ def late_progress() -> Iterator[Callable[[int, int, str], None]]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+def run_jobs(
+    work: Callable[..., Any],
+    calls: Sequence[Sequence[Any]],
+    title: str,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Any]:
+    """Call a function many times, in parallel, under a progress bar.
+
+    Args:
+        work: A function that other processes can import.
+        calls: The arguments of each call.
+        title: The text beside the bar.
+        jobs: How many calls run at once. By default, one for each core or worker.
+        scheduler: The address of a Dask scheduler. By default they run on this machine.
+
+    Returns:
+        The results, in the order of `calls`.
+
+    Example:
+        >>> run_jobs(pow, [(2, 3), (3, 2)], "Powers", jobs=1)
+        [8, 9]
+    """
+    with open_executor(jobs, scheduler) as executor, progress_bar() as bar:
+        futures = [executor.submit(as_here(work), *call) for call in calls]
+        for future in bar.track(as_completed(futures), len(futures), description=title):
+            future.result()  # so that the first error ends the command
+        return [future.result() for future in futures]

@@ -27,7 +27,7 @@ def watch(
     from wsn_gym.envs.registry import load_task
     from wsn_gym.inputs.specs import as_text, parse_assignments
     from wsn_gym.rendering.viewer import Viewer
-    from wsn_gym.study.evaluation import evaluation_config, read_entrants
+    from wsn_gym.study.evaluation import evaluation_config, read_policies
     from wsn_gym.study.replay import snapshots
 
     if out is None:
@@ -36,10 +36,10 @@ def watch(
         raise InputError(f"--out must end in .gif, not {out.name!r}.")
     task = load_task(env)
     config = evaluation_config(task, parse_assignments(sets or []))
-    entrants = read_entrants(policy or [task.reference_policy])
-    moments = snapshots(task.id, config, entrants, seed, frames)
-    own = [as_text(config.overruled_by(e.configure(task.id, config))) for e in entrants]
-    labels = [e.label + f" [{text}]" * bool(text) for e, text in zip(entrants, own, strict=True)]
+    specs = read_policies(policy or [task.reference_policy])
+    moments = snapshots(task.id, config, specs, seed, frames)
+    own = [as_text(config.overruled_by(e.configure(task.id, config))) for e in specs]
+    labels = [e.label + f" [{text}]" * bool(text) for e, text in zip(specs, own, strict=True)]
     viewer = Viewer(task, config, labels)
     pictures: list[Image.Image] = []
     with progress_bar() as bar:

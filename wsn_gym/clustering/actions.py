@@ -25,10 +25,32 @@ DISCRETE_SHARES = (0.25, 0.5, 1.0, 1.5, 2.0)
 DISCRETE_ENERGY_WEIGHT = 0.3
 
 MODES = {
-    "heads": ActionMode(per_node=("head",)),
-    "tree": ActionMode(per_node=("parent", "head"), choices=(ANY_PLACE, 2)),
-    "weights": ActionMode(shared=("head_share", "energy", "sink_distance", "rounds_since_head")),
-    "discrete": ActionMode(shared=("election",), choices=(1 + len(DISCRETE_SHARES),)),
+    "heads": ActionMode(
+        per_node=("head",),
+        meaning="A node becomes a head with probability (a + 1) / 2, and the environment makes the "
+        "draw. True and False mean 1 and -1. The others join the nearest head. If there is no "
+        "head, all send to the sink.",
+    ),
+    "tree": ActionMode(
+        per_node=("parent", "head"),
+        choices=(ANY_PLACE, 2),
+        meaning="Each node gets a parent, where N is the sink, and a head flag. A head fuses what "
+        "it receives, and any other node forwards every packet. A node whose parent is dead or "
+        "whose path loops sends to the sink, and counts in `rerouted`.",
+    ),
+    "weights": ActionMode(
+        shared=("head_share", "energy", "sink_distance", "rounds_since_head"),
+        meaning="The settings of a built-in election. The share of heads is "
+        "`config.typical_head_share` times 3 to the power a. The other entries weigh a node's "
+        "energy beside its neighbours', its distance to the sink, and the rounds since it was a "
+        "head. Use this mode with `MlpPolicy`, which cannot learn 100 outputs.",
+    ),
+    "discrete": ActionMode(
+        shared=("election",),
+        choices=(1 + len(DISCRETE_SHARES),),
+        meaning="0 keeps the heads. 1 to 5 elect new ones at 0.25, 0.5, 1, 1.5 or 2 times the "
+        "typical share, and favour nodes with more energy.",
+    ),
 }
 
 
@@ -37,8 +59,8 @@ def decode(net: ClusterNet, action: Array) -> None:
     """Turn an action into this round's plan."""
     if net.action_mode == TREE:
         _follow_tree(net, action)
-        stages.vet_heads(net)
-        stages.vet_parents(net)
+        stages.adjust_heads(net)
+        stages.adjust_parents(net)
         return
     if net.action_mode == HEADS:
         for i in range(net.n_nodes):
@@ -53,9 +75,9 @@ def decode(net: ClusterNet, action: Array) -> None:
         for i in range(net.n_nodes):
             net.work[i] = net.head[i]
     _draw_heads(net, net.work)
-    stages.vet_heads(net)
+    stages.adjust_heads(net)
     _join_nearest_head(net)
-    stages.vet_parents(net)
+    stages.adjust_parents(net)
 
 
 @kernel

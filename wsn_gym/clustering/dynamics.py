@@ -3,7 +3,7 @@
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.ledger import settle
+from wsn_gym.physics.ledger import drain_batteries
 from wsn_gym.physics.radio import members_cost_j, packets_passed_on, tx_j_per_bit
 from wsn_gym.physics.topology import distance2_m2
 
@@ -15,9 +15,9 @@ def play_round(net: ClusterNet) -> None:
     _bill_readings(net)
     if net.control_bits:
         _bill_set_up(net)
-    _note_heads(net)
+    _count_heads(net)
     stages.before_paying(net)
-    deaths = settle(net)
+    deaths = drain_batteries(net)
     _count_deliveries(net, deaths)
 
 
@@ -83,8 +83,8 @@ def _bill_readings(net: ClusterNet) -> None:
 def bill_node(net: ClusterNet, i: int, received: float, fuses: bool, packet_j: float) -> None:
     """Write a node's bill for its own packet, and for those that it received."""
     rx_j, fusion_j, onward_j = members_cost_j(net, received, fuses, packet_j, net.fusion_ratio)
-    net.owed_j[TX, i] = net.alive[i] * packet_j + onward_j
-    net.owed_j[RX, i], net.owed_j[AGGREGATION, i] = rx_j, fusion_j
+    net.cost_j[TX, i] = net.alive[i] * packet_j + onward_j
+    net.cost_j[RX, i], net.cost_j[AGGREGATION, i] = rx_j, fusion_j
 
 
 @kernel
@@ -94,14 +94,14 @@ def _bill_set_up(net: ClusterNet) -> None:
     Every head or relay advertises across the whole field, and every other living node hears it.
     Each child sends its parent a join, and hears one schedule sent as far as the farthest child.
     """
-    sink, parent, owed_j = net.n_nodes, net.parent, net.owed_j[CONTROL]
+    sink, parent, cost_j = net.n_nodes, net.parent, net.cost_j[CONTROL]
     changed, adverts = False, 0
     for i in range(net.n_nodes):
         differs = (net.head[i] != net.announced_head[i]) | (parent[i] != net.announced_parent[i])
         changed |= net.alive[i] & differs
         adverts += net.head[i] | (net.n_children[i] > 0)
     if not changed:
-        owed_j[:] = 0.0
+        cost_j[:] = 0.0
         return
     farthest_child_m2 = net.work
     farthest_child_m2[:] = 0.0
@@ -117,7 +117,7 @@ def _bill_set_up(net: ClusterNet) -> None:
             + schedules * send_j_per_bit(net, farthest_child_m2[i])
         )
         heard = adverts - advertises + net.n_children[i] + joins
-        owed_j[i] = net.alive[i] * net.control_bits * (sent_j + heard * net.electronics_j_per_bit)
+        cost_j[i] = net.alive[i] * net.control_bits * (sent_j + heard * net.electronics_j_per_bit)
 
 
 @kernel
@@ -127,7 +127,7 @@ def _farthest_corner_m2(net: ClusterNet, i: int) -> float:
 
 
 @kernel
-def _note_heads(net: ClusterNet) -> None:
+def _count_heads(net: ClusterNet) -> None:
     last, now, count = net.last_head_round, net.step, 0
     for i in range(net.n_nodes):
         last[i] = max(last[i], now * net.head[i])

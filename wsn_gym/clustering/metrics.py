@@ -15,8 +15,8 @@ MEANINGS = {
     "steps": "rounds played",
     "alive": "nodes alive",
     "delivered": "readings that reached the sink",
-    "pdr": "`delivered` over nodes times rounds: a dead node's readings stay due",
-    "pdr_living": "`delivered` over the readings that living nodes made, as papers define it",
+    "pdr": "`delivered` / (nodes * rounds), so a dead node's readings stay due",
+    "pdr_living": "`delivered` / readings that living nodes made, which is the papers' ratio",
     "delay_slots": "mean TDMA slots until the sink has a round's packets",
     "heads_per_round": "mean number of heads",
     "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
@@ -36,7 +36,7 @@ COLUMNS = (
 
 def metrics(net: ClusterNet) -> dict[str, float]:
     """One network's metrics so far. What has not happened yet is left out."""
-    death_steps, rounds = net.death_step[net.counted], int(net.step)
+    death_steps, rounds = net.death_step[net.honest], int(net.step)
     deaths = np.sort(death_steps[death_steps > 0])
     n_nodes, n_alive = len(death_steps), len(death_steps) - len(deaths)
     delivered, energy = int(net.delivered), ENERGY.read(net)

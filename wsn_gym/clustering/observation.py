@@ -3,13 +3,18 @@
 from collections import namedtuple
 from typing import Any
 
-import numpy as np
-
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import send_j_per_bit
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
-from wsn_gym.core.features import PLACE_MEANINGS, note_places, place_units, scale_into
-from wsn_gym.core.task import Feature
+from wsn_gym.core.features import (
+    PLACE_MEANINGS,
+    Feature,
+    described,
+    interleave,
+    place_units,
+    scale_into,
+    write_position_columns,
+)
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
@@ -17,16 +22,31 @@ from wsn_gym.physics.topology import distance2_m2
 
 _MEANINGS = {
     **PLACE_MEANINGS,
-    "initial_energy_j": "the node's full battery, over the largest",
-    "head": "1 if it was a head in the last round",
-    "rounds_since_head": "rounds since it last led, or since the start; same scale as `round`",
-    "round": "rounds played, over the most that a battery or `max_rounds` allows",
-    "direct_cost": "its cost to the sink, against a typical round's cost",
-    "link_cost": "its cost to a typical neighbour, against its cost to the sink",
-    "scarcity": "w = energy⁻¹⁰, against the living nodes' mean",
-    "price": "w times its cost to the sink, against the living nodes' mean",
-    "local_scarcity": "w, against its neighbours' mean",
-    "local_price": "its price, against the least among its living neighbours",
+    "initial_energy_j": ("Its full battery.", "x / largest battery"),
+    "head": ("1 if it was a head in the last round.", "x"),
+    "rounds_since_head": ("Rounds since it was last a head, or since the start.", "x / R"),
+    "round": (
+        "Rounds played. R is the time limit, or the longest that a battery lasts if that is more.",
+        "x / R",
+    ),
+    "direct_cost": (
+        "c is the energy that it needs to send one packet to the sink.",
+        "c / (c + typical_round_j)",
+    ),
+    "link_cost": (
+        "n is the energy to send one packet over the RMS distance to its 8 nearest neighbours.",
+        "n / (n + c)",
+    ),
+    "scarcity": ("w is energy_j⁻¹⁰, or 0 for a dead node.", "w / (w + mean w of living nodes)"),
+    "price": ("p is w times c.", "p / (p + mean p of living nodes)"),
+    "local_scarcity": (
+        "Its w beside that of its neighbours.",
+        "w / (w + mean w of its neighbours)",
+    ),
+    "local_price": (
+        "Its p beside that of its neighbours.",
+        "p / (p + least p of its living neighbours)",
+    ),
 }
 N_FEATURES = len(_MEANINGS)
 COLUMN: Any = namedtuple("COLUMN", list(_MEANINGS))(*range(N_FEATURES))
@@ -34,7 +54,6 @@ _TINY, _HUGE = 1e-300, 1e300
 
 
 def features(config: ClusterConfig) -> tuple[Feature, ...]:
-    """The columns and their scales. "a against b" is a / (a + b), so 0.5 means equal."""
     rounds = {"scale": max(config.battery_rounds, config.round_limit), "kind": int}
     units = place_units(config)
     units |= {
@@ -43,16 +62,16 @@ def features(config: ClusterConfig) -> tuple[Feature, ...]:
         "rounds_since_head": rounds,
         "round": rounds,
     }
-    return tuple(Feature(name, text, **units.get(name, {})) for name, text in _MEANINGS.items())
+    return described(_MEANINGS, units)
 
 
 @kernel
-def _against(own: float, other: float) -> float:
+def _share(own: float, other: float) -> float:
     return own / (own + other + _TINY)
 
 
 @kernel
-def survey(net: ClusterNet) -> None:
+def update_position_columns(net: ClusterNet) -> None:
     """Fill the columns that change only when nodes move."""
     columns = net.columns
     for i in range(net.n_nodes):
@@ -61,31 +80,22 @@ def survey(net: ClusterNet) -> None:
             around_m2 += distance2_m2(net, i, net.neighbours[i, k])
         net.direct_j[i] = net.packet_bits * send_j_per_bit(net, to_sink_m2)
         link_j = net.packet_bits * send_j_per_bit(net, around_m2 / N_NEIGHBOURS)
-        columns[COLUMN.direct_cost, i] = _against(net.direct_j[i], net.typical_round_j)
-        columns[COLUMN.link_cost, i] = _against(link_j, net.direct_j[i])
-    note_places(net)
+        columns[COLUMN.direct_cost, i] = _share(net.direct_j[i], net.typical_round_j)
+        columns[COLUMN.link_cost, i] = _share(link_j, net.direct_j[i])
+    write_position_columns(net)
     scale_into(net, COLUMN.initial_energy_j, net.initial_energy_j, 0.0)
 
 
 @kernel
 def observe(net: ClusterNet, obs: Array) -> None:
     """Write the node-major observation."""
-    note_own_state(net)
+    write_own_columns(net)
     compare_prices(net)
     interleave(net, obs, N_FEATURES)
 
 
 @kernel
-def interleave(net: ClusterNet, obs: Array, width: int) -> None:
-    """Columns into rows. With a constant `width` the compiler unrolls it."""
-    columns = net.columns
-    for i in range(net.n_nodes):
-        for column in range(width):
-            obs[np.uint64(i * width + column)] = columns[column, i]
-
-
-@kernel
-def note_own_state(net: ClusterNet) -> None:
+def write_own_columns(net: ClusterNet) -> None:
     columns, now, per_round = net.columns, net.step, net.per_unit[COLUMN.round]
     scale_into(net, COLUMN.energy_j, net.energy_j, 0.0)
     columns[COLUMN.round][:] = now * per_round
@@ -115,9 +125,9 @@ def compare_prices(net: ClusterNet) -> None:
         local_scarcity[i], best_offer[i] = total / N_NEIGHBOURS, best
 
     for i in range(net.n_nodes):
-        columns[COLUMN.scarcity, i] = _against(scarcity[i], mean_scarcity)
-        columns[COLUMN.local_scarcity, i] = _against(scarcity[i], local_scarcity[i])
+        columns[COLUMN.scarcity, i] = _share(scarcity[i], mean_scarcity)
+        columns[COLUMN.local_scarcity, i] = _share(scarcity[i], local_scarcity[i])
     for i in range(net.n_nodes):
         price = scarcity[i] * net.direct_j[i]
-        columns[COLUMN.price, i] = _against(price, mean_price)
-        columns[COLUMN.local_price, i] = _against(price, best_offer[i])
+        columns[COLUMN.price, i] = _share(price, mean_price)
+        columns[COLUMN.local_price, i] = _share(price, best_offer[i])

@@ -9,13 +9,20 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 
 LIFETIME, DELIVERY = map(ClusterConfig.rewards.index, ("lifetime", "delivery"))
+MEANINGS = {
+    "shaped": "The share of nodes alive, less the fall in a soft minimum of their energies divided "
+    "by `config.typical_round_j`. The soft minimum is the power mean of order -10, and is 0 from "
+    "the first death. So the return is the lifetime less a constant of the network.",
+    "lifetime": "1 in every round.",
+    "delivery": "The share of the round's readings that reached the sink.",
+}
 SCARCITY_POWER = 10
 _EMPTY_J = 1e-15  # a living node can hold exactly nothing
 _NEVER_LEAST_J = 1e300
 
 
 @kernel
-def weigh_scarcity(net: ClusterNet) -> None:
+def update_scarcity(net: ClusterNet) -> None:
     """Weigh each living node by energy⁻¹⁰, and bring the soft minimum up to date."""
     energy_j, alive, scarcity = net.energy_j, net.alive, net.scarcity
     least_j = _NEVER_LEAST_J
@@ -36,15 +43,15 @@ def take_soft_minimum(net: ClusterNet, mean_scarcity: float, all_alive: bool) ->
 
 
 @kernel
-def team_reward(net: ClusterNet, n_counted: int, achieved: int, soft_min_before_j: float) -> float:
+def team_reward(net: ClusterNet, n_honest: int, achieved: int, soft_min_before_j: float) -> float:
     """The reward of the round just played. The shaped one pays for each of the `achieved`."""
     if net.reward_mode == LIFETIME:
         return 1.0
     if net.reward_mode == DELIVERY:
-        return net.delivered_now / n_counted
+        return net.delivered_now / n_honest
     # A potential that ends at 0: the return is the lifetime less a constant of the network.
     drain = (soft_min_before_j - net.soft_min_j) / net.typical_round_j
-    return achieved / n_counted - drain
+    return achieved / n_honest - drain
 
 
 def own_rewards(net: ClusterNet) -> Array:

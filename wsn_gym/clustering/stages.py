@@ -12,12 +12,12 @@ def further_columns(net: ClusterNet) -> int:
 
 
 @stage
-def vet_heads(net: ClusterNet) -> None:
+def adjust_heads(net: ClusterNet) -> None:
     """Heads are chosen, and nobody has joined one yet."""
 
 
 @stage
-def vet_parents(net: ClusterNet) -> None:
+def adjust_parents(net: ClusterNet) -> None:
     """Every node has its parent. One may be changed to a head, or to the sink."""
 
 

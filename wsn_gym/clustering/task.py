@@ -1,45 +1,44 @@
 """WSNCluster-v0, put together for the engine."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from wsn_gym.clustering import benchmark, reward
 from wsn_gym.clustering.actions import MODES, decode
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import clear_totals, play_round
 from wsn_gym.clustering.metrics import COLUMNS, ENERGY, MEANINGS, metrics
-from wsn_gym.clustering.observation import features, observe, survey
-from wsn_gym.clustering.reward import own_rewards, team_reward, weigh_scarcity
+from wsn_gym.clustering.observation import features, observe, update_position_columns
+from wsn_gym.clustering.reward import own_rewards, team_reward, update_scarcity
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
-from wsn_gym.core.driver import build_advance
 from wsn_gym.core.task import (
+    DELIVERED_TRACE,
     NETWORK_ARRAYS,
     NETWORK_TRACES,
     Exposed,
-    Feature,
     Scene,
     Task,
+    network_settings,
     positions_m,
 )
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.layouts import place_nodes
-from wsn_gym.physics.ledger import charge_batteries, harvest
-from wsn_gym.physics.mobility import start_walking, walk
-from wsn_gym.physics.streams import LAYOUT, stream
-from wsn_gym.physics.topology import index_nodes, index_sizes, list_neighbours
+from wsn_gym.physics.ledger import harvest
+from wsn_gym.physics.lifecycle import start_network
+from wsn_gym.physics.mobility import move_nodes
+from wsn_gym.physics.topology import index_nodes, list_neighbours
 
 
 @kernel
 def begin(net: ClusterNet) -> None:
-    place_nodes(net, stream(net, LAYOUT))
-    start_walking(net)
-    charge_batteries(net)
+    start_network(net)
     clear_totals(net)
     index_nodes(net)
     list_neighbours(net)
-    survey(net)
-    weigh_scarcity(net)
+    update_position_columns(net)
+    update_scarcity(net)
 
 
 @kernel
@@ -47,11 +46,11 @@ def pass_round(net: ClusterNet, action: Array) -> None:
     decode(net, action)
     play_round(net)
     harvest(net)
-    if walk(net):
+    if move_nodes(net):
         index_nodes(net)
         list_neighbours(net)
-        survey(net)
-    weigh_scarcity(net)
+        update_position_columns(net)
+    update_scarcity(net)
 
 
 @kernel
@@ -61,12 +60,6 @@ def play(net: ClusterNet, action: Array) -> tuple[float, bool]:
     net.delivered += net.delivered_now
     over = net.n_alive < (net.n_nodes if net.ends_at_first_death else 1)
     return team_reward(net, net.n_nodes, net.n_alive, soft_min_before_j), over
-
-
-def settings(config: ClusterConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
-    per_unit = [1 / feature.scale for feature in columns]
-    sizes = {"n_causes": len(CAUSES), "n_columns": len(per_unit), "per_unit": per_unit}
-    return config.settings() | sizes | index_sizes(config.n_nodes, N_NEIGHBOURS)
 
 
 def _begun(state: Any) -> Array:
@@ -84,13 +77,20 @@ def scene(net: ClusterNet) -> Scene:
 
 TASK = Task(
     id="WSNCluster-v0",
-    summary="Elect cluster heads each round. Score: rounds before the first death.",
+    summary="Elect cluster heads each round. The score is the rounds before the first death.",
     config=ClusterConfig,
     actions=MODES,
     features=features,
     state=ClusterNet,
-    settings=settings,
-    advance=build_advance("WSNCluster-v0", ClusterNet, begin, play, observe),
+    settings=partial(network_settings, n_causes=len(CAUSES), n_neighbours=N_NEIGHBOURS),
+    begin=begin,
+    play=play,
+    observe=observe,
+    description="A step is a round, in which every living node sends one reading. A member pays to "
+    "send to its head. A head pays to receive and fuse each member's packet, and to send one "
+    "packet on. Costs follow the first-order radio model (Heinzelman et al. 2000). A node that "
+    "cannot pay dies. An episode ends at the first death, or as the option `end` says.",
+    reward_meanings=reward.MEANINGS,
     exposed=NETWORK_ARRAYS
     | {
         "head": Exposed("(n_envs, N) bool: led in the last round", lambda s: s.head),
@@ -113,10 +113,15 @@ TASK = Task(
     breakdowns={"energy spent (J)": ENERGY.by_cause},
     reference_policy="leach-tuned",
     step_label="round",
-    traces=NETWORK_TRACES,
+    traces=NETWORK_TRACES | DELIVERED_TRACE,
     evaluation_options={"end": "last_death"},
     tuning_goals=(("score", {"end": "first_death"}), ("delivered", {"end": "last_death"})),
     least_telling_score=5,
     own_rewards=own_rewards,
     scene=scene,
+    markers={"head": ("o", "black")},
+    suite=benchmark.SUITE,
+    dataset=benchmark.DATASET,
+    bound=benchmark.BOUND,
+    timing=benchmark.TIMING,
 )

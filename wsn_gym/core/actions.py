@@ -16,14 +16,24 @@ QUARANTINE = "quarantine"
 class ActionMode(NamedTuple):
     """A flat action: the `shared` entries, and then the `per_node` entries of each node in turn.
 
-    With `choices`, a count for each name, the entries are whole numbers. Without, they lie in
-    [-1, 1].
+    Args:
+        shared: The names of the entries for the whole network.
+        per_node: The names of the entries for each node.
+        choices: For each name, how many whole numbers it may be. Without `choices`, all entries
+            lie between -1 and 1.
+        masks: A function from a batch's state to the open choices of the first per-node entry.
+        meaning: What the entries do, for the manual.
+
+    Example:
+        >>> ActionMode(per_node=("power",)).space(3)
+        Box(-1.0, 1.0, (3,), float32)
     """
 
     shared: tuple[str, ...] = ()
     per_node: tuple[str, ...] = ()
     choices: tuple[int, ...] = ()
-    masks: Callable[[Any], Array] | None = None  # of the first per-node entry, from a batch's state
+    masks: Callable[[Any], Array] | None = None
+    meaning: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:

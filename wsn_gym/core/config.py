@@ -46,7 +46,18 @@ class Area(NamedTuple):
 
 
 class NetworkConfig(BaseModel):
-    """Frozen, validated options. Make one with `from_options`."""
+    """Frozen, validated options. Subclass it to add options, and make one with `from_options`.
+
+    A subclass sets `scenarios`, `action_modes` and `rewards`. It extends `settings` to give
+    `max_steps`, and a value for each `setting` of its state.
+
+    Args:
+        **options: The fields below. A field's docstring is its line in `help(env)`.
+
+    Example:
+        >>> load_task("WSNCluster-v0").config.from_options({"n_nodes": 20}).n_nodes
+        20
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True

@@ -1,49 +1,57 @@
 """What a kind of network tells the engine about itself."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wsn_gym.core.actions import ActionMode
-from wsn_gym.core.driver import Advance
+from wsn_gym.core.benchmarking import Bound, Dataset, Suite, Timing
+from wsn_gym.core.driver import Advance, build_advance
+from wsn_gym.core.features import Feature
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
-
-
-class Feature(NamedTuple):
-    """An observation column. Its physical value is `offset + scale * observed`.
-
-    One that `saturates` has no upper limit: a value x is observed as x / (x + scale).
-    """
-
-    name: str
-    meaning: str
-    scale: float = 1.0
-    offset: float = 0.0
-    kind: type = float
-    low: float = 0.0
-    high: float = 1.0
-    saturates: bool = False
+from wsn_gym.physics.topology import index_sizes
 
 
 class Exposed(NamedTuple):
-    """An array that users' rewards and features may read."""
+    """An array that users' rewards and features may read.
+
+    Args:
+        meaning: Its shape and what it holds.
+        read: A function from a batch's state to the array.
+        rewards_only: Whether it rests on ground truth, so that no feature may read it.
+
+    Example:
+        >>> alive = Exposed("(n_envs, N) bool", lambda state: state.alive)
+    """
 
     meaning: str
-    read: Callable[[Any], Array]  # from a batch's state
-    rewards_only: bool = False  # it rests on who is honest, so no feature may read it
+    read: Callable[[Any], Array]
+    rewards_only: bool = False
 
 
 class Column(NamedTuple):
-    """A metric as tables show it."""
+    """A metric as tables show it.
+
+    Args:
+        metric: The metric's name.
+        heading: The column's heading.
+        form: A format specification, such as ".1f". One that ends in % marks a share.
+        settled_by: An episode that lacks this other metric ended too early to tell this one.
+        scale: The factor from the metric's unit to the heading's.
+
+    Example:
+        >>> column = Column("latency_s", "latency ms", ".1f", scale=1e3)
+    """
 
     metric: str
     heading: str
-    form: str  # a format specification
-    settled_by: str = ""  # an episode that lacks this metric was cut off too early to tell
-    scale: float = 1.0  # into the heading's unit
+    form: str
+    settled_by: str = ""
+    scale: float = 1.0
 
     @property
     def most(self) -> float:
@@ -52,50 +60,37 @@ class Column(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """A quantity that is followed through an episode."""
+    """A quantity that is followed through an episode, and drawn.
+
+    Args:
+        label: The label of its axis.
+        read: A function from a batch's state to (n_envs,) values.
+        most: A function from the config to the largest value there can be.
+
+    Example:
+        >>> trace = Trace("least energy (J)", lambda state: state.energy_j.min(axis=1))
+    """
 
     label: str
-    read: Callable[[Any], Array]  # (n_envs,) from a batch's state
-    most: Callable[[Any], float] = lambda config: np.inf  # its largest possible value
+    read: Callable[[Any], Array]
+    most: Callable[[Any], float] = lambda config: np.inf
 
 
 class Scene(NamedTuple):
-    """What a picture of one network shows beside its nodes and sink."""
+    """What a picture of one network shows beside its nodes and sink.
+
+    Args:
+        caption: A line of text above the picture.
+        parent: (N,) where each node sends. N is the sink, and a negative number is nowhere.
+        marked: For each of the task's `markers`, the (count, 2) positions that get it.
+
+    Example:
+        >>> scene = Scene("round 1", np.array([1, 2]), {})
+    """
 
     caption: str
-    parent: Array  # (N,) where each node sends; N is the sink, and a negative is nowhere
-    marked: Mapping[str, Array]  # role -> (count, 2) positions
-
-
-@dataclass(frozen=True)
-class Task:
-    """One environment: its options, state, kernels and reports."""
-
-    id: str
-    summary: str
-    config: Any  # a subclass of NetworkConfig
-    actions: Mapping[str, ActionMode]
-    features: Callable[[Any], tuple[Feature, ...]]  # from the config
-    state: type[Network]
-    settings: Callable[[Any, tuple[Feature, ...]], dict[str, Any]]  # from the config and features
-    advance: Advance
-    exposed: Mapping[str, Exposed]
-    telemetry: Mapping[str, Exposed]  # what detectors may read beside the observation
-    metrics: Callable[[Any], dict[str, float]]  # from one network's state
-    metric_meanings: Mapping[str, str]
-    columns: tuple[Column, ...]  # the score first
-    breakdowns: Mapping[str, tuple[str, ...]]  # axis label -> the metrics that add up to it
-    reference_policy: str  # the tuned classic protocol
-    step_label: str
-    traces: Mapping[str, Trace]
-    evaluation_options: Mapping[str, Any]  # the defaults that `evaluate` changes
-    # What tuning maximises, and under which options. A later goal serves where the best mean of
-    # the one before is no more than `least_telling_score`.
-    tuning_goals: tuple[tuple[str, Mapping[str, Any]], ...]
-    least_telling_score: float
-    own_rewards: Callable[[Any], Array]  # (N,) from one network's state
-    scene: Callable[[Any], Scene]
-    base_id: str = ""  # of the environment that this one puts under attack
+    parent: Array
+    marked: Mapping[str, Array]
 
 
 def positions_m(state: Network) -> Array:
@@ -116,7 +111,7 @@ NETWORK_ARRAYS = {
 NETWORK_TRACES = {
     "alive": Trace(
         "living nodes",
-        lambda s: (s.alive & s.counted).sum(axis=1),
+        lambda s: (s.alive & s.honest).sum(axis=1),
         lambda config: config.n_nodes - getattr(config, "n_attackers", 0),
     ),
     "energy_j": Trace(
@@ -124,5 +119,104 @@ NETWORK_TRACES = {
         lambda s: s.energy_j.mean(axis=1),
         lambda config: config.batteries_j.mean(),
     ),
-    "delivered": Trace("readings delivered", lambda s: s.delivered),
 }
+DELIVERED_TRACE = {"delivered": Trace("readings delivered", lambda s: s.delivered)}
+
+
+def network_settings(
+    config: Any, columns: tuple[Feature, ...], n_causes: int = 1, n_neighbours: int = 1
+) -> dict[str, Any]:
+    """The config's settings, and the sizes of the arrays that every `Network` has."""
+    per_unit = [1 / feature.scale for feature in columns]
+    sizes = {"n_causes": n_causes, "n_columns": len(per_unit), "per_unit": per_unit}
+    return config.settings() | sizes | index_sizes(config.n_nodes, n_neighbours)
+
+
+def _plain_scene(net: Any) -> Scene:
+    return Scene(f"step {net.step}, {net.n_alive} alive", np.full(net.n_nodes, -1), {})
+
+
+@dataclass(frozen=True)
+class Task:
+    """One environment. Pass it to `wsn_gym.register`.
+
+    Args:
+        id: Its Gymnasium id, such as "Beacon-v0".
+        summary: One line for `wsn-gym list`.
+        config: Its options, as a subclass of `NetworkConfig`.
+        actions: Its action modes, by name, in the order of `config.action_modes`.
+        features: A function from the config to the columns of a node's row.
+        state: Its arrays, as a subclass of `Network`.
+        begin: A kernel `(net)` that starts an episode.
+        play: A kernel `(net, action)` that plays a step. It returns the reward, and whether the
+            episode is over. The action is flat float32, and is not clipped.
+        observe: A kernel `(net, obs)` that writes the flat observation.
+        metrics: A function from one network's state to a dict, which has `score` and `steps`.
+        metric_meanings: What each metric is.
+        description: What a step is, and how an episode ends, for `help(env)`.
+        reward_meanings: What each built-in reward is.
+        settings: A function from the config and the features to the state's settings.
+        exposed: The arrays that users' rewards and features may read.
+        telemetry: The arrays that detectors may read beside the observation.
+        columns: What tables show. The score comes first.
+        breakdowns: For each stacked figure, its axis label and the metrics that add up to it.
+        traces: What is drawn step by step.
+        step_label: What those figures call a step.
+        reference_policy: The tuned classic protocol.
+        evaluation_options: The defaults that `evaluate` changes.
+        tuning_goals: Pairs of a metric that tuning maximises and the options under which it
+            does. A later goal serves where the one before is at most `least_telling_score`.
+        least_telling_score: See `tuning_goals`.
+        own_rewards: A function from one network's state to (N,) rewards, for PettingZoo.
+        scene: A function from one network's state to its `Scene`.
+        markers: For each role in a scene, a Matplotlib marker and colour.
+        suite: Its tables in a suite.
+        dataset: What `wsn-gym dataset` records.
+        bound: An upper bound on its score.
+        timing: How `wsn-gym bench` drives it.
+        base_id: The id of the environment that this one puts under attack.
+
+    Example:
+        >>> load_task("WSNCluster-v0").reference_policy
+        'leach-tuned'
+
+        The manual's page "Extending" builds a whole one.
+    """
+
+    id: str
+    summary: str
+    config: Any
+    actions: Mapping[str, ActionMode]
+    features: Callable[[Any], tuple[Feature, ...]]
+    state: type[Network]
+    begin: Callable[[Any], None]
+    play: Callable[[Any, Array], tuple[float, bool]]
+    observe: Callable[[Any, Array], None]
+    metrics: Callable[[Any], dict[str, float]]
+    metric_meanings: Mapping[str, str]
+    description: str = ""
+    reward_meanings: Mapping[str, str] = field(default_factory=dict)
+    settings: Callable[[Any, tuple[Feature, ...]], dict[str, Any]] = network_settings
+    exposed: Mapping[str, Exposed] = field(default_factory=NETWORK_ARRAYS.copy)
+    telemetry: Mapping[str, Exposed] = field(default_factory=dict)
+    columns: tuple[Column, ...] = (Column("score", "score", ".4g"),)
+    breakdowns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    traces: Mapping[str, Trace] = field(default_factory=NETWORK_TRACES.copy)
+    step_label: str = "step"
+    reference_policy: str = "random"
+    evaluation_options: Mapping[str, Any] = field(default_factory=dict)
+    tuning_goals: tuple[tuple[str, Mapping[str, Any]], ...] = (("score", {}),)
+    least_telling_score: float = -np.inf
+    own_rewards: Callable[[Any], Array] | None = None
+    scene: Callable[[Any], Scene] = _plain_scene
+    markers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    suite: Suite | None = None
+    dataset: Dataset | None = None
+    bound: Bound | None = None
+    timing: Timing = field(default_factory=Timing)
+    base_id: str = ""
+
+    @cached_property
+    def advance(self) -> Advance:
+        """The compiled entry point, which steps a batch."""
+        return build_advance(self.id, self.state, self.begin, self.play, self.observe)

@@ -3,27 +3,28 @@
 import functools
 import os
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from wsn_gym.detectors.catalogue import DESCRIPTION, KINDS, WEIGHTS_FOLDER
+from wsn_gym.detectors.interface import Detector
 from wsn_gym.inputs.errors import InputError, unknown
-from wsn_gym.jit.rows import Array
 
 _MAX_WINDOW = 1000
 
 
-class Detector(Protocol):
-    name: str
-    inputs: tuple[str, ...]
-    window: int
-    outputs: tuple[str, ...]
-
-    def predict(self, windows: Array) -> Array:
-        """(n_envs, N, window, inputs) in physical units, oldest first, to (n_envs, N, outputs)."""
-
-
 def load_detector(spec: Any) -> Detector:
-    """A shipped detector's name, a trained one's folder, or the user's own object."""
+    """Load a detector, or check one of your own.
+
+    Args:
+        spec: A shipped detector's name, a trained one's folder, or your own object or class.
+
+    Returns:
+        An object with `name`, `inputs`, `window`, `outputs` and `predict`.
+
+    Example:
+        >>> load_detector("loss").window
+        10
+    """
     if isinstance(spec, str | os.PathLike):
         path = (WEIGHTS_FOLDER / spec if spec in KINDS else Path(spec)).resolve() / DESCRIPTION
         if not path.is_file():

@@ -10,8 +10,8 @@ import pandas as pd
 from sklearn import metrics
 
 from wsn_gym.detectors.data import Data
+from wsn_gym.detectors.interface import Detector
 from wsn_gym.detectors.labels import HOW_TO_NAME, attack_outputs, harmless, label_text
-from wsn_gym.detectors.loading import Detector
 from wsn_gym.detectors.splits import rows_to_score
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 from wsn_gym.detectors.catalogue import KINDS, SIMULATED, TRAINING_RUNS
 from wsn_gym.detectors.data import Data
-from wsn_gym.detectors.scaling import Scaler
+from wsn_gym.detectors.learners.scaling import Scaler
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import reading
 from wsn_gym.jit.rows import Array

@@ -13,8 +13,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from wsn_gym.detectors.catalogue import DESCRIPTION
-from wsn_gym.detectors.models import NETWORKS, build_network
-from wsn_gym.detectors.scaling import Scaler
+from wsn_gym.detectors.interface import StoredDetector
+from wsn_gym.detectors.learners.networks import NETWORKS, build_network
+from wsn_gym.detectors.learners.scaling import Scaler
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, reading
 from wsn_gym.jit.rows import Array
@@ -38,7 +39,7 @@ def pick_device(name: str) -> torch.device:
 
 
 @dataclass
-class TrainedDetector:
+class TrainedDetector(StoredDetector):
     """A classifier gives probabilities. A forecaster learns the fall in its `target` input."""
 
     name: str
@@ -141,6 +142,6 @@ class TrainedDetector:
 def _load_estimator(path: Path) -> Any:
     import skops.io
 
-    from wsn_gym.detectors.estimators import TRUSTED_TYPES
+    from wsn_gym.detectors.learners.estimators import TRUSTED_TYPES
 
     return skops.io.load(path, TRUSTED_TYPES)

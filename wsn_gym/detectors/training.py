@@ -13,10 +13,10 @@ from torch import Tensor, nn
 
 from wsn_gym.detectors.catalogue import DESCRIPTION, SIMULATED, WINDOW, find_kind
 from wsn_gym.detectors.data import Data
-from wsn_gym.detectors.estimators import ESTIMATORS, build_estimator
-from wsn_gym.detectors.models import NETWORKS, Tokens
-from wsn_gym.detectors.scaling import Scaler
-from wsn_gym.detectors.selection import select_features
+from wsn_gym.detectors.learners.estimators import ESTIMATORS, build_estimator
+from wsn_gym.detectors.learners.networks import NETWORKS, Tokens
+from wsn_gym.detectors.learners.scaling import Scaler
+from wsn_gym.detectors.learners.selection import select_features
 from wsn_gym.detectors.splits import SeenRows, scaler_rows, split
 from wsn_gym.detectors.trained import TrainedDetector
 from wsn_gym.inputs.errors import InputError, unknown

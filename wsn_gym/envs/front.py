@@ -1,12 +1,14 @@
 """What all four front ends show of their engine."""
 
+import inspect
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from wsn_gym.core.manual import describe
 from wsn_gym.core.task import positions_m
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 
@@ -17,11 +19,33 @@ RENDER_FPS = 10
 RENDER_METADATA = {"render_modes": ["rgb_array", "human"], "render_fps": RENDER_FPS}
 
 
+class _Manual:
+    """The docstring of an environment. That of its class cannot say which environment it is."""
+
+    def __init__(self, class_doc: str | None) -> None:
+        self._class_doc = inspect.cleandoc(class_doc or "")
+
+    def __get__(self, env: "Front | None", owner: type) -> str:
+        if env is None:
+            return self._class_doc
+        shared = inspect.cleandoc(Front.__doc__ or "")
+        return "\n\n".join([describe(env.engine.task, env.config), self._class_doc, shared])
+
+
 class Front:
-    """Arrays are read-only copies. In a batch they have a leading axis of networks."""
+    """An observation is flat float32: `obs.reshape(N, len(feature_names))` has a row for each node.
+
+    The environment also has `config`, `feature_names`, `action_names`, `positions`, `sink`,
+    `energy_j`, `metrics()` and `action_masks()`, and under attack `attackers`. These arrays are
+    read-only copies. In a batch they have a leading axis of networks.
+    """
 
     engine: Engine
     _shown: int | slice = 0
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.__doc__ = _Manual(cls.__doc__)  # type: ignore[assignment]
 
     @property
     def config(self) -> Any:
@@ -61,7 +85,7 @@ class Front:
         if not self.engine.task.base_id:
             raise AttributeError(f"{self.engine.task.id} has no attackers.")
         self.engine.require_started()
-        return self._snapshot(~self.engine.state.counted)
+        return self._snapshot(~self.engine.state.honest)
 
     def metrics(self) -> Any:
         """The episode's metrics so far: a dict, or in a batch a list of them."""

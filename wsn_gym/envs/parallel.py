@@ -9,10 +9,10 @@ from gymnasium.spaces import Box, MultiDiscrete, Space
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
+from wsn_gym.envs.engine.validation import as_extremes
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.envs.single import NOT_RUNNING
-from wsn_gym.envs.validation import as_extremes
 from wsn_gym.inputs.errors import InputError, NotRunningError, unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import TERMINATED
@@ -28,10 +28,26 @@ def parallel_env(
     max_cycles: int | None = None,
     **options: Any,
 ) -> "NetworkParallelEnv":
-    """Agents `node_0`, `node_1`, ..., each with its row of the observation and of the action.
+    """A PettingZoo environment, with the agents `node_0`, `node_1` and so on.
 
-    `agent_reward="team"` gives every node the reward of `gym.make`; `"own"` gives each its own.
-    Under attack a `sink` agent holds the quarantine, and `adversary=True` adds an `attacker`.
+    Each agent has its own row of the observation and of the action. Under attack, an agent `sink`
+    holds the quarantine.
+
+    Args:
+        env_id: The environment's id.
+        agent_reward: "team" gives every node the reward of `gym.make`. "own" gives each its own.
+        adversary: Under attack, whether to add the agent `attacker`.
+        max_cycles: The most steps of an episode.
+        **options: Options of the environment.
+
+    Returns:
+        A `ParallelEnv`.
+
+    Example:
+        >>> env = parallel_env("WSNCluster-v0", n_nodes=2)
+        >>> observations, infos = env.reset(seed=0)
+        >>> list(observations)
+        ['node_0', 'node_1']
     """
     engine = Engine.from_options(env_id, options)
     engine.limit_steps(max_cycles)
@@ -67,11 +83,11 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
 
         row = Box(whole.low[: len(self.feature_names)], whole.high[: len(self.feature_names)])
         chosen: Space[Any] = Box(-1, 1, (self._width,))
-        barring: Space[Any] = Box(-1, 1, (self.config.n_nodes,))
+        quarantining: Space[Any] = Box(-1, 1, (self.config.n_nodes,))
         if isinstance(engine.action_space, MultiDiscrete):
             chosen = MultiDiscrete(engine.action_space.nvec[: self._width])
-            barring = MultiDiscrete([2] * self.config.n_nodes)
-        seen, done = {SINK: whole}, {SINK: barring, ATTACKER: Box(-1, 1, (1,))}
+            quarantining = MultiDiscrete([2] * self.config.n_nodes)
+        seen, done = {SINK: whole}, {SINK: quarantining, ATTACKER: Box(-1, 1, (1,))}
         self.observation_spaces = {a: copy.copy(seen.get(a, row)) for a in self.possible_agents}
         self.action_spaces = {a: copy.copy(done.get(a, chosen)) for a in self.possible_agents}
 
@@ -85,6 +101,8 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             )
         if agent_reward not in ("team", "own"):
             raise unknown("agent_reward", agent_reward, ("team", "own"))
+        if agent_reward == "own" and not task.own_rewards:
+            raise InputError(f"{task.id} has no nodes' own rewards: use agent_reward='team'.")
         if agent_reward == "own" and callable(self.config.reward):
             raise InputError("A reward function gives one number, so agent_reward must be 'team'.")
         if adversary and not getattr(self.config, "n_attackers", 0):
@@ -161,8 +179,8 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
 
     def _rewards(self, team: float) -> dict[str, float]:
         rewards = dict.fromkeys(self.agents, team)
-        if self._own_rewards:
-            own = self.engine.task.own_rewards(self.engine.state[0])[self._nodes]
+        if self._own_rewards and (read := self.engine.task.own_rewards):
+            own = read(self.engine.state[0])[self._nodes]
             rewards.update(zip(self.agents, own.tolist(), strict=False))
         return rewards | {ATTACKER: -team} if ATTACKER in self._others else rewards
 

@@ -11,7 +11,7 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.front import Front
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
@@ -31,7 +31,23 @@ def make_sb3_vec_env(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> "NetworkVecEnv":
-    """A batch for Stable-Baselines3. Network i plays the episodes of `seed + i * 2**32`."""
+    """A batch of networks for Stable-Baselines3, which one compiled call steps.
+
+    Args:
+        env_id: The environment's id.
+        n_envs: The number of networks.
+        seed: Network i plays the episodes of `seed + i * 2**32`.
+        threads: How many threads share the batch.
+        max_episode_steps: The most steps of an episode.
+        **options: Options of the environment.
+
+    Returns:
+        A `VecEnv` that also keeps the episode statistics of `Monitor`.
+
+    Example:
+        >>> len(make_sb3_vec_env("WSNCluster-v0", n_envs=4, seed=0).reset())
+        4
+    """
     engine = Engine.from_options(env_id, options, n_envs, threads)
     engine.limit_steps(max_episode_steps)
     env = NetworkVecEnv(engine)

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 from gymnasium.wrappers import TimeLimit
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.inputs.errors import NotRunningError
 from wsn_gym.jit.rows import Array
@@ -16,7 +16,7 @@ NOT_RUNNING = "step() was called before reset() or after the episode ended: call
 
 
 class NetworkEnv(Front, gymnasium.Env[Array, Any]):
-    """What `gym.make` returns: a batch of one. docs/ has a page for each environment."""
+    """What `gym.make` returns: one network, with Gymnasium's `reset`, `step` and `render`."""
 
     metadata = RENDER_METADATA
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from wsn_gym.core.actions import ActionMode
-from wsn_gym.core.task import Feature
+from wsn_gym.core.features import Feature
 
 
 class NodeBox(Box):
@@ -15,6 +15,18 @@ class NodeBox(Box):
 
     A learning library hands a policy only the spaces, and keeps them with a saved model. This is
     how `NodePolicy` finds the nodes, and how `evaluate` finds the action mode a model needs.
+
+    Args:
+        env_id: The environment's id.
+        n_nodes: The number of rows.
+        features: The columns of a row.
+        mode: The action mode.
+        requires: The options that decide what the inputs and outputs mean.
+
+    Example:
+        >>> space = gym.make("WSNCluster-v0").observation_space
+        >>> space.n_nodes, space.feature_names[:2], space.action_names
+        (100, ('alive', 'x_m'), ('head',))
     """
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import RUNNING

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.jit.rows import Array
 
 _MAX_SAMPLES = 256

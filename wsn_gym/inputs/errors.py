@@ -13,7 +13,18 @@ if TYPE_CHECKING:
 
 
 class InputError(ValueError):
-    """Something the user passed cannot be used. The message names the cause."""
+    """Something that the user passed cannot be used. Commands show it as one line.
+
+    Args:
+        message: A sentence that names the cause.
+
+    Example:
+        >>> try:
+        ...     gym.make("WSNCluster-v0", n_nodes=0)
+        ... except InputError as error:
+        ...     print(str(error)[:20])
+        Bad option n_nodes=0
+    """
 
 
 class NotRunningError(ResetNeeded, RuntimeError):
@@ -21,7 +32,20 @@ class NotRunningError(ResetNeeded, RuntimeError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
+    """The error for a name that does not exist. It suggests the nearest name that does.
+
+    Args:
+        kind: What was named, such as "policy".
+        name: What the user wrote.
+        known: The names that exist.
+
+    Returns:
+        An `InputError` to raise.
+
+    Example:
+        >>> print(unknown("mode", "tre", ["tree"]))
+        Unknown mode 'tre'. Did you mean 'tree'? Choose from: tree.
+    """
     names = sorted(known)
     nearest = get_close_matches(str(name), names, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -39,6 +63,20 @@ def describe(error: "ValidationError", kind: str) -> str:
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
+    """Check a count that a user gave.
+
+    Args:
+        name: What the error calls it.
+        value: The value to check.
+        least: The least value allowed.
+
+    Returns:
+        The value as an `int`.
+
+    Example:
+        >>> whole_number("seeds", np.int64(3), 1)
+        3
+    """
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)

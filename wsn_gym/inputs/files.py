@@ -46,7 +46,19 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """A TOML file's table, with its keys in lower case."""
+    """Read a TOML file as users save it, in any common encoding.
+
+    Args:
+        path: The file.
+
+    Returns:
+        Its table, with the top-level keys in lower case.
+
+    Example:
+        >>> _ = Path("small.toml").write_text("N_Nodes = 20")
+        >>> read_toml(Path("small.toml"))
+        {'n_nodes': 20}
+    """
     try:
         table = tomllib.loads("\n".join(read_text(path).splitlines()) + "\n")
     except tomllib.TOMLDecodeError as error:

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -37,7 +38,18 @@ def in_force(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
-    """`key=value` texts as a dict."""
+    """Read `key=value` texts, as `--set` does.
+
+    Args:
+        texts: The texts. A value is a Python literal, `file.py:name`, or else plain text.
+
+    Returns:
+        The values by key.
+
+    Example:
+        >>> parse_assignments(["n_nodes=20", "layout=grid"])
+        {'n_nodes': 20, 'layout': 'grid'}
+    """
     parsed = {}
     for text in texts:
         key, equals, value = text.partition("=")
@@ -77,14 +89,16 @@ def is_reference(text: str) -> bool:
 def load_reference(text: str) -> Any:
     """The object behind `file.py:name` or `module:name`."""
     where, _, name = text.rpartition(":")
-    module = _load_file(Path(where)) if where.endswith(".py") else _load_module(where)
+    module = _load_file(Path(where)) if where.endswith(".py") else load_module(where)
     if not hasattr(module, name):
         raise unknown(f"name in {where},", name, [n for n in vars(module) if n[0] != "_"])
     return getattr(module, name)
 
 
-def _load_module(name: str) -> ModuleType:
-    if os.getcwd() not in sys.path:  # as `python -m` would
+def load_module(name: str) -> ModuleType:
+    if (
+        not find_spec(name.partition(".")[0]) and os.getcwd() not in sys.path
+    ):  # as `python -m` would
         sys.path.append(os.getcwd())
     try:
         return importlib.import_module(name)

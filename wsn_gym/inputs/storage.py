@@ -16,7 +16,18 @@ _END_BYTES = 65_536
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A hidden file to write. It takes the place of `path` only once it is whole."""
+    """Write a file so that it is never seen half written.
+
+    Args:
+        path: The file to make or replace.
+
+    Returns:
+        A context that gives a hidden file to write. It becomes `path` if no error is raised.
+
+    Example:
+        >>> with replacing(Path("notes.txt")) as partial:
+        ...     _ = partial.write_text("done")
+    """
     partial = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
         yield partial
@@ -27,7 +38,20 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Whatever goes wrong while a stored file is read becomes one line that names the file."""
+    """Turn whatever goes wrong while a stored file is read into one line that names the file.
+
+    Args:
+        path: The file that is being read.
+
+    Returns:
+        A context, which raises `InputError` in place of any other error.
+
+    Example:
+        >>> with reading(Path("none.json")):
+        ...     Path("none.json").read_text()
+        Traceback (most recent call last):
+        wsn_gym.inputs.errors.InputError: none.json is missing.
+    """
     try:
         yield
     except InputError:
@@ -40,13 +64,34 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def check_version(path: Path, version: int, newest: int) -> None:
+    """Refuse a file that a later release wrote.
+
+    Args:
+        path: The file, for the message.
+        version: The format version that it holds.
+        newest: The newest version that this code reads.
+
+    Example:
+        >>> check_version(Path("run.json"), 1, newest=1)
+    """
     if version > newest:
         raise InputError(f"{path} has format {version}: it needs a newer wsn-gym.")
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Make the folder, and keep other commands out of it."""
+    """Make a folder, and keep other commands out of it.
+
+    Args:
+        folder: The folder.
+
+    Returns:
+        A context that holds the lock. It raises `InputError` if another command holds it.
+
+    Example:
+        >>> with locked(Path("out")):
+        ...     _ = Path("out/a.txt").write_text("mine")
+    """
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / ".lock", blocking=False)
@@ -64,7 +109,19 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def is_ours(path: Path) -> bool:
-    """Every file that a command writes names its format, near its start or its end."""
+    """Whether wsn-gym wrote a file. Each of ours names its format, near its start or its end.
+
+    Args:
+        path: The file.
+
+    Returns:
+        False also if there is no such file.
+
+    Example:
+        >>> _ = Path("run.json").write_text('{"format_version": 1}')
+        >>> is_ours(Path("run.json"))
+        True
+    """
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -74,7 +131,14 @@ def is_ours(path: Path) -> bool:
 
 
 def refuse_to_replace(paths: Iterable[Path]) -> None:
-    """Raise if any of these files exists and is not one that we wrote."""
+    """Raise `InputError` if any of these files exists and is not one that wsn-gym wrote.
+
+    Args:
+        paths: The files that are about to be written.
+
+    Example:
+        >>> refuse_to_replace([Path("new.csv")])
+    """
     for path in paths:
         if path.exists() and not is_ours(path):
             raise InputError(
@@ -84,9 +148,20 @@ def refuse_to_replace(paths: Iterable[Path]) -> None:
 
 @contextmanager
 def staged(folder: Path, earlier: Iterable[Path] = ()) -> Iterator[Path]:
-    """A hidden folder to fill. Only if all goes well do its files move into `folder`.
+    """Write several files so that either all of them appear or none does.
 
-    They then take the place of the `earlier` files, which are known to be ours.
+    Args:
+        folder: Where they go. It must exist.
+        earlier: Files of ours that the new ones replace. Those not written again are removed.
+
+    Returns:
+        A context that gives a hidden folder to fill.
+
+    Example:
+        >>> with staged(Path(".")) as stage:
+        ...     _ = (stage / "table.md").write_text("done")
+        >>> Path("table.md").read_text()
+        'done'
     """
     with TemporaryDirectory(prefix=".", dir=folder) as name:
         stage, old = Path(name), set(earlier)

@@ -25,7 +25,7 @@ from wsn_gym.inputs.storage import replacing
 from wsn_gym.jit import rows
 from wsn_gym.jit.contents import Contents
 
-_LIBRARIES = {"builtins", "cmath", "math", "numba", "numpy", "operator", "_operator", "random"}
+_COMPILED_BY_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}  # their versions are in the key
 _SWITCHES = ("BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "OPT", "DEBUGINFO_DEFAULT")
 _KNOWN_BY_NAME = (
     types.Number,
@@ -76,7 +76,13 @@ def number_functions_apart() -> None:
 @functools.cache
 def _toolchain() -> tuple[Any, ...]:
     switches = [repr(getattr(numba.config, name, None)) for name in _SWITCHES]
-    return sys.version, numba.__version__, switches, Path(rows.__file__).read_bytes()
+    return (
+        sys.version,
+        numba.__version__,
+        np.__version__,
+        switches,
+        Path(rows.__file__).read_bytes(),
+    )
 
 
 class _CompiledContents(Contents):
@@ -85,11 +91,11 @@ class _CompiledContents(Contents):
         self._state, self.followed = state, True
 
     def is_library(self, module_name: str) -> bool:
-        return (module_name or "").partition(".")[0] in _LIBRARIES
+        return (module_name or "").partition(".")[0] in _COMPILED_BY_NUMBA
 
     def add_function(self, function: FunctionType) -> None:
-        if function.__qualname__ == "row_reader.<locals>.read":
-            self.add(self._state)
+        if hasattr(function, "row_type"):  # a `row_reader`
+            self.add(function.row_type)
         elif hasattr(function, "dispatch"):  # a stage
             self.followed &= self._state is not None
             super().add_function(function.dispatch(self._state or object))

@@ -24,7 +24,18 @@ _SINE_SERIES = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1
 
 @kernel
 def exp(x: Any) -> Any:
-    """e to the power x, which is taken to lie between -708 and 709."""
+    """The exponential function, with the same bits on every processor.
+
+    Args:
+        x: A number or, in Python, an array. It is taken to lie between -708 and 709.
+
+    Returns:
+        e to the power x.
+
+    Example:
+        >>> float(exp(0.0))
+        1.0
+    """
     x = np.minimum(np.maximum(np.float64(x), -708.0), 709.0)
     doublings = np.floor(x * (1 / LN_2) + 0.5)
     r = x - doublings * _LN_2_HIGH - doublings * _LN_2_LOW
@@ -38,7 +49,18 @@ def exp(x: Any) -> Any:
 
 @kernel
 def log(x: Any) -> Any:
-    """The natural logarithm of a positive number. That of 0 is about -709."""
+    """The natural logarithm, with the same bits on every processor.
+
+    Args:
+        x: A positive number or, in Python, an array.
+
+    Returns:
+        Its logarithm. That of 0 is about -709.
+
+    Example:
+        >>> float(log(1.0))
+        0.0
+    """
     bits = np.float64(x).view(np.int64)
     doublings = (bits - _ROOT_HALF_BITS) >> _FRACTION_BITS
     near_one = np.int64(bits - (doublings << _FRACTION_BITS)).view(np.float64)
@@ -53,7 +75,19 @@ def log(x: Any) -> Any:
 
 @kernel
 def power(base: Any, exponent: Any) -> Any:
-    """A positive base to any power. The error grows with the logarithm of the result."""
+    """A power, with the same bits on every processor.
+
+    Args:
+        base: A positive number or, in Python, an array.
+        exponent: Any number.
+
+    Returns:
+        The power. Its error grows with the logarithm of the result.
+
+    Example:
+        >>> round(float(power(2.0, 3.0)), 12)
+        8.0
+    """
     return exp(exponent * log(base))
 
 
@@ -87,7 +121,18 @@ def cos_turns(turns: Any) -> Any:
 
 @kernel
 def total(values: Array) -> float:
-    """The sum of a vector, in eight fixed lanes. One running sum would wait for each addition."""
+    """A sum in eight fixed lanes, which is quick and the same on every processor.
+
+    Args:
+        values: A vector.
+
+    Returns:
+        Its sum.
+
+    Example:
+        >>> float(total(np.arange(10.0)))
+        45.0
+    """
     a = b = c = d = e = f = g = h = 0.0
     for block in range(len(values) // 8):
         v = values[8 * block :]
@@ -99,5 +144,18 @@ def total(values: Array) -> float:
 
 
 def geometric_steps(first: float, last: float, count: int) -> Array:
-    """Numbers from `first` to `last`, each the same multiple of the one before."""
+    """Numbers of which each is the same multiple of the one before.
+
+    Args:
+        first: The first number.
+        last: The last number.
+        count: How many there are.
+
+    Returns:
+        A vector of them.
+
+    Example:
+        >>> geometric_steps(1, 100, 3).round(9).tolist()
+        [1.0, 10.0, 100.0]
+    """
     return first * power(last / first, np.linspace(0, 1, count))

@@ -46,17 +46,51 @@ class _Field:
 
 
 def setting(dtype: DTypeLike = np.float64) -> Any:
-    """A number that is fixed when the block is made."""
+    """Declare a number of a `Network` that is fixed when the environment is made.
+
+    Args:
+        dtype: Its NumPy type.
+
+    Returns:
+        The field. The config's `settings()` must give its value.
+
+    Example:
+        >>> class Net(Network):
+        ...     watch_j: float = setting()
+    """
     return _Field(np.dtype(dtype), constant=True)
 
 
 def scalar(dtype: DTypeLike = np.float64) -> Any:
-    """A number that kernels change."""
+    """Declare a number of a `Network` that kernels change.
+
+    Args:
+        dtype: Its NumPy type.
+
+    Returns:
+        The field. It keeps its value from one episode to the next, unless `begin` sets it.
+
+    Example:
+        >>> class Net(Network):
+        ...     delivered: int = scalar(np.int64)
+    """
     return _Field(np.dtype(dtype))
 
 
 def array(dtype: DTypeLike, *shape: int | str) -> Any:
-    """An array. Each extent is a number or the name of an int64 setting."""
+    """Declare an array of a `Network`.
+
+    Args:
+        dtype: Its NumPy type.
+        *shape: Each extent, as a number or as the name of an int64 setting.
+
+    Returns:
+        The field. It keeps its values from one episode to the next, unless `begin` sets them.
+
+    Example:
+        >>> class Net(Network):
+        ...     awake: Array = array(np.bool_, "n_nodes")
+    """
     return _Field(np.dtype(dtype), shape)
 
 
@@ -153,6 +187,7 @@ def row_reader(cls: type[R]) -> Callable[[Array, int], R]:
         return _RowType(cls)(row), build
 
     overload(read, strict=False)(lambda block, index: lambda block, index: as_row(block[index]))
+    read.row_type = cls  # type: ignore[attr-defined]
     return read
 
 

@@ -14,6 +14,19 @@ Objective = Callable[[Array], Array]
 
 
 class Result(NamedTuple):
+    """What an optimiser found.
+
+    Args:
+        best: The best point.
+        value: The objective's value there.
+        history: The best value after each iteration.
+
+    Example:
+        >>> best, value, history = pso(lambda x: x[:, 0], [0], [1], iterations=5)
+        >>> len(history)
+        5
+    """
+
     best: Array
     value: float
     history: Array  # the best value after each iteration

@@ -27,7 +27,23 @@ def pko(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """Minimise `objective` over the box."""
+    """The Pied Kingfisher Optimizer (Bouaouda et al. 2024).
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> pko(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     return _hunt(*start(objective, low, high, population, seed), iterations)
 
 
@@ -40,7 +56,23 @@ def ch_pko(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """PKO started from a tent map, as in Unnam and Shaik (2026)."""
+    """PKO started from a tent map, as in Unnam and Shaik (2026).
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> ch_pko(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     (lows, highs), rng = read_box(low, high, population), np.random.default_rng(seed)
     return _hunt(
         Swarm(objective, lows, highs, tent_map(rng.random(len(lows)), population)), rng, iterations

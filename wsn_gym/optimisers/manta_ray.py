@@ -23,7 +23,23 @@ def mrfo(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """Minimise `objective` over the box, in `population * (1 + 2 * iterations)` evaluations."""
+    """Manta ray foraging (Zhao et al. 2020), in `population * (1 + 2 * iterations)` evaluations.
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> mrfo(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     box, key = np.array(read_box(low, high, population)), np.uint64(seed)
     points = _scatter(box, population, key)
     values, history = values_of(objective, points), np.empty(iterations)

@@ -17,7 +17,23 @@ def pso(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """Particle swarm, with the constriction factor of Clerc and Kennedy (2002)."""
+    """Particle swarm, with the constriction factor of Clerc and Kennedy (2002).
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> pso(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     swarm, rng = start(objective, low, high, population, seed)
     x, velocity = swarm.points.copy(), np.zeros_like(swarm.points)
     for _ in swarm.iterate(iterations):
@@ -37,7 +53,23 @@ def woa(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """Whale optimisation (Mirjalili and Lewis 2016)."""
+    """Whale optimisation (Mirjalili and Lewis 2016).
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> woa(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     swarm, rng = start(objective, low, high, population, seed)
     for t in swarm.iterate(iterations):
         x, u = swarm.points, rng.random((4, population, 1))
@@ -60,7 +92,23 @@ def honey_badger(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """The honey badger algorithm (Hashim et al. 2022)."""
+    """The honey badger algorithm (Hashim et al. 2022).
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> honey_badger(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     swarm, rng = start(objective, low, high, population, seed)
     for t in swarm.iterate(iterations):
         x, prey, density = swarm.points, swarm.best, 2 * np.exp(-t / iterations)
@@ -86,7 +134,23 @@ def ga(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """A genetic algorithm: tournaments, uniform crossover, Gaussian mutation and one elite."""
+    """A genetic algorithm: tournaments, uniform crossover, Gaussian mutation and one elite.
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> ga(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     swarm, rng = start(objective, low, high, population, seed)
     for _ in swarm.iterate(iterations):
         shape, (a, b) = swarm.points.shape, rng.integers(population, size=(2, 2, population))
@@ -111,7 +175,23 @@ def de(
     iterations: int = 100,
     seed: int = 0,
 ) -> Result:
-    """SciPy's differential evolution (Storn and Price 1997). It needs a population of 5."""
+    """SciPy's differential evolution (Storn and Price 1997). It needs a population of 5.
+
+    Args:
+        objective: The function to minimise, from (count, dimensions) points to (count,) values.
+        low: The box's least corner.
+        high: Its greatest corner.
+        population: The number of points that search.
+        iterations: The number of times that they move.
+        seed: The seed of the draws.
+
+    Returns:
+        The best point, its value, and the best value after each iteration.
+
+    Example:
+        >>> de(lambda x: (x**2).sum(axis=1), [-1, -1], [1, 1]).value < 0.01
+        True
+    """
     from scipy.optimize import differential_evolution
 
     (lows, highs), rng, history = read_box(low, high, population), np.random.default_rng(seed), []

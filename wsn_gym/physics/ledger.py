@@ -1,6 +1,6 @@
 """The energy ledger: the only code that changes a battery.
 
-A step writes what each node owes into `owed_j`, by cause, and then calls `settle`.
+A step writes each node's costs into `cost_j`, by cause, and then calls `drain_batteries`.
 """
 
 import numpy as np
@@ -13,33 +13,33 @@ from wsn_gym.physics.streams import BATTERY, shuffle_into, stream
 
 @kernel
 def charge_batteries(net: Network) -> None:
-    """Open the books of a new episode."""
+    """Fill the batteries, and clear the totals of the last episode."""
     dealt = net.candidates[: net.n_nodes]
     if net.shuffles_batteries:
         shuffle_into(dealt, stream(net, BATTERY))
     for i in range(net.n_nodes):
         battery = np.int64(dealt[i]) if net.shuffles_batteries else i
         net.energy_j[i] = net.initial_energy_j[i] = net.batteries_j[battery]
-    net.alive[:] = net.counted[:] = True
-    net.barred[:] = False
+    net.alive[:] = net.honest[:] = True
+    net.quarantined[:] = False
     net.death_step[:] = 0
     net.spent_j[:] = 0.0
-    net.owed_j[:] = 0.0
+    net.cost_j[:] = 0.0
     net.spent_by_cause_j[:] = 0.0
     net.n_alive = net.n_nodes
     net.harvested_j = net.inferred_j = 0.0
 
 
 @kernel
-def settle(net: Network) -> int:
+def drain_batteries(net: Network) -> int:
     """Take each node's bill from its battery, and return how many could not pay and died."""
     energy_j, spent_j = net.energy_j, net.spent_j
     spent_j[:] = 0.0
     for cause in range(net.n_causes):
-        owed_j = net.owed_j[cause]
+        cost_j = net.cost_j[cause]
         for i in range(net.n_nodes):
-            spent_j[i] += owed_j[i]
-        net.spent_by_cause_j[cause] += maths.total(owed_j)
+            spent_j[i] += cost_j[i]
+        net.spent_by_cause_j[cause] += maths.total(cost_j)
     if net.inference_j:
         for i in range(net.n_nodes):
             spent_j[i] += net.alive[i] * net.inference_j
@@ -48,20 +48,20 @@ def settle(net: Network) -> int:
     for i in range(net.n_nodes):
         deaths += spent_j[i] > energy_j[i]
     if deaths:
-        _bury(net)
+        _mark_deaths(net)
     for i in range(net.n_nodes):
         energy_j[i] -= spent_j[i]
     return deaths
 
 
 @kernel
-def _bury(net: Network) -> None:
+def _mark_deaths(net: Network) -> None:
     """A node that cannot pay spends what it has, shared among the causes as its bill was."""
     for i in range(net.n_nodes):
         if net.spent_j[i] > net.energy_j[i]:
             unpaid_share = 1.0 - net.energy_j[i] / net.spent_j[i]
             for cause in range(net.n_causes):
-                net.spent_by_cause_j[cause] -= unpaid_share * net.owed_j[cause, i]
+                net.spent_by_cause_j[cause] -= unpaid_share * net.cost_j[cause, i]
             net.inferred_j -= unpaid_share * net.inference_j
             net.spent_j[i] = net.energy_j[i]
             net.alive[i] = False

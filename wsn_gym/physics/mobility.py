@@ -11,7 +11,7 @@ from wsn_gym.physics.streams import MOBILITY, fold, stream, uniform
 
 
 @kernel
-def start_walking(net: Network) -> None:
+def start_waypoints(net: Network) -> None:
     """Give each node its first leg."""
     if net.max_speed_m == 0.0:
         return
@@ -25,7 +25,7 @@ def start_walking(net: Network) -> None:
 
 
 @kernel
-def walk(net: Network) -> bool:
+def move_nodes(net: Network) -> bool:
     """Move every node by one step, and say whether this network moves at all.
 
     The dead are carried on too, so that every policy meets the same positions.

@@ -11,7 +11,20 @@ FIXED, UNIFORM, CLUSTERED = range(3)
 
 
 class Network(Row):
-    """One network. Arrays over `n_places` hold the nodes and then the sink."""
+    """The state of one network. Subclass it to add fields.
+
+    A kernel sees one network, with the fields `n_nodes`, `step`, `alive`, `n_alive`, `energy_j`,
+    `cost_j`, `x_m` and `y_m`. The last two hold the nodes and then the sink. In a batch's state
+    each field has a leading axis of networks.
+
+    Args:
+        block: The bytes that hold it. The engine makes them.
+        dtype: Their layout, if it is known.
+
+    Example:
+        >>> class Net(Network):
+        ...     awake: Array = array(np.bool_, "n_nodes")
+    """
 
     n_nodes: int = setting(np.int64)
     n_places: int = setting(np.int64)
@@ -47,12 +60,12 @@ class Network(Row):
     energy_j: Array = array(np.float64, "n_nodes")
     initial_energy_j: Array = array(np.float64, "n_nodes")
     spent_j: Array = array(np.float64, "n_nodes")  # in the last step
-    owed_j: Array = array(np.float64, "n_causes", "n_nodes")  # this step's bill
+    cost_j: Array = array(np.float64, "n_causes", "n_nodes")  # this step's bill
     spent_by_cause_j: Array = array(np.float64, "n_causes")
     death_step: Array = array(np.int32, "n_nodes")  # 0 while alive
 
-    counted: Array = array(np.bool_, "n_nodes")  # its readings and its death matter: it is honest
-    barred: Array = array(np.bool_, "n_places")  # in quarantine
+    honest: Array = array(np.bool_, "n_nodes")  # only then do its readings and its death count
+    quarantined: Array = array(np.bool_, "n_places")
 
     # Spatial index
     tree_depth: int = setting(np.int64)

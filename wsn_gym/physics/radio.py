@@ -18,7 +18,20 @@ def tx_j_per_bit(electronics: float, free_space: float, multipath: float, d2_m2:
 
 
 class Radio(NamedTuple):
-    """What one packet costs."""
+    """What one packet costs. A clustering environment has one as `config.radio`.
+
+    Args:
+        packet_bits: The size of a packet.
+        electronics_j_per_bit: The cost of the electronics, to send or to receive.
+        aggregation_j_per_bit: The cost of fusing.
+        free_space_j_per_bit_m2: The amplifier's cost below the crossover distance.
+        multipath_j_per_bit_m4: Its cost above that distance.
+
+    Example:
+        >>> radio = Radio(4000, 50e-9, 5e-9, 10e-12, 0.0013e-12)
+        >>> round(float(radio.tx_j(50.0)), 9)
+        0.0003
+    """
 
     packet_bits: int
     electronics_j_per_bit: float
@@ -27,7 +40,14 @@ class Radio(NamedTuple):
     multipath_j_per_bit_m4: float
 
     def tx_j(self, distance_m: ArrayLike) -> Any:
-        """Energy to send a packet over a distance, or over each of an array of them."""
+        """The cost of sending.
+
+        Args:
+            distance_m: A distance, or an array of them.
+
+        Returns:
+            The energy to send one packet over each.
+        """
         return packet_tx_j(self, np.square(distance_m, dtype=np.float64))
 
     @property
@@ -41,7 +61,15 @@ class Radio(NamedTuple):
         return self.packet_bits * self.aggregation_j_per_bit
 
     def member_j(self, onward_j: Any, fusion_ratio: float) -> Any:
-        """What one member adds to the bill of a head that pays `onward_j` to send a packet."""
+        """The cost of a member.
+
+        Args:
+            onward_j: What the head pays to send one packet.
+            fusion_ratio: The share of a member's packet that is left after fusing.
+
+        Returns:
+            What one member adds to its head's bill.
+        """
         rx_j, fusion_j, tx_j = members_cost_j(self, 1.0, True, onward_j, fusion_ratio)
         return rx_j + fusion_j + tx_j
 
@@ -70,7 +98,20 @@ def members_cost_j(
 
 @kernel
 def packet_tx_j(radio: Radio, d2_m2: Any) -> Any:
-    """`Radio.tx_j` over a squared distance, for compiled code."""
+    """`Radio.tx_j` for compiled code.
+
+    Args:
+        radio: The `Radio`.
+        d2_m2: The squared distance.
+
+    Returns:
+        The energy to send one packet.
+
+    Example:
+        >>> radio = Radio(4000, 50e-9, 5e-9, 10e-12, 0.0013e-12)
+        >>> round(float(packet_tx_j(radio, 50.0**2)), 9)
+        0.0003
+    """
     return radio.packet_bits * tx_j_per_bit(
         radio.electronics_j_per_bit,
         radio.free_space_j_per_bit_m2,

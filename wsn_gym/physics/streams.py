@@ -21,7 +21,20 @@ _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 @kernel
 def fold(key: np.uint64, number: int | np.integer) -> np.uint64:
-    """A new key from a key and a number: SplitMix64's output at that position."""
+    """A kernel that makes a further key. It is SplitMix64's output at that position.
+
+    Args:
+        key: A key, such as one from `Policy.draw_keys`.
+        number: Each number gives another key.
+
+    Returns:
+        The new key.
+
+    Example:
+        >>> draw = compiled(lambda key, node: uniform(fold(key, node), 0))
+        >>> draw(np.uint64(7), 0) != draw(np.uint64(7), 1)
+        True
+    """
     z = key + (np.uint64(number) + np.uint64(1)) * _GOLDEN
     z = (z ^ (z >> np.uint64(30))) * _FIRST
     z = (z ^ (z >> np.uint64(27))) * _SECOND
@@ -35,20 +48,43 @@ def stream(net: Network, name: int) -> np.uint64:
 
 
 @kernel
-def lasting(net: Network, name: int) -> np.uint64:
+def episode_stream(net: Network, name: int) -> np.uint64:
     """The key of one stream's draws that hold for the whole episode."""
     return fold(fold(net.key, name), 2**62)
 
 
 @kernel
 def uniform(key: np.uint64, index: int) -> float:
-    """Draw number `index` under `key`, uniform on [0, 1)."""
+    """A kernel that draws a number. The same key and index always give the same one.
+
+    Args:
+        key: A key, such as one from `Policy.draw_keys`.
+        index: Which of the key's draws to take.
+
+    Returns:
+        A number that is uniform on [0, 1).
+
+    Example:
+        >>> 0 <= compiled(lambda key: uniform(key, 0))(np.uint64(7)) < 1
+        True
+    """
     return float(np.int64(fold(key, index) >> np.uint64(11))) * 2.0**-53
 
 
 @kernel
 def shuffle_into(order: Array, key: np.uint64) -> None:
-    """Fill `order` with its own indices, in a random order."""
+    """A kernel that draws a random order.
+
+    Args:
+        order: An array to fill with its own indices.
+        key: A key, such as one from `Policy.draw_keys`.
+
+    Example:
+        >>> order = np.empty(3, np.int64)
+        >>> compiled(lambda order, key: shuffle_into(order, key))(order, np.uint64(7))
+        >>> sorted(order.tolist())
+        [0, 1, 2]
+    """
     for i in range(len(order)):
         other = int(uniform(key, i) * (i + 1))
         order[i] = order[other]

@@ -115,7 +115,7 @@ def find_nearest(net: Network, n_candidates: int, ranks: int) -> None:
     """
     if net.tree_depth == 0:
         _clear_tile(net, 1, ranks)
-        _offer(net, 1, ranks, n_candidates)
+        _compare_candidates(net, 1, ranks, n_candidates)
         return
     _sort_into_tiles(net, n_candidates)
     for tile in range(net.n_boxes // 2, net.n_boxes):
@@ -192,7 +192,7 @@ def _search_outwards(net: Network, tile: int, ranks: int) -> None:
             net.candidates[count] = c
             count += _key(_gap_m(net, tile, 0, x_m, x_m), _gap_m(net, tile, 1, y_m, y_m), c) < limit
         if count:
-            _offer(net, tile, ranks, count)
+            _compare_candidates(net, tile, ranks, count)
             worst = net.nearest_keys[ranks - 1, net.box_span[tile, 0] : net.box_span[tile, 1]]
             limit = 0
             for i in range(len(worst)):
@@ -221,7 +221,7 @@ def _clear_tile(net: Network, tile: int, ranks: int) -> None:
 
 
 @kernel
-def _offer(net: Network, tile: int, ranks: int, n_candidates: int) -> None:
+def _compare_candidates(net: Network, tile: int, ranks: int, n_candidates: int) -> None:
     start, stop = net.box_span[tile, 0], net.box_span[tile, 1]
     x_m, y_m = net.tile_xy_m[0, start:stop], net.tile_xy_m[1, start:stop]
     best, displaced = net.nearest_keys[0, start:stop], net.displaced_keys[start:stop]
@@ -236,10 +236,10 @@ def _offer(net: Network, tile: int, ranks: int, n_candidates: int) -> None:
                 displaced[i] = _key(x_m[i] - cx_m, y_m[i] - cy_m, c)
                 n_improved += displaced[i] < worst[i]
             for rank in range(ranks if n_improved else 0):
-                _keep_lesser(net.nearest_keys[rank, start:stop], displaced)
+                _keep_nearer(net.nearest_keys[rank, start:stop], displaced)
 
 
 @kernel
-def _keep_lesser(kept: Array, offered: Array) -> None:
+def _keep_nearer(kept: Array, offered: Array) -> None:
     for i in range(len(kept)):
         kept[i], offered[i] = min(kept[i], offered[i]), max(kept[i], offered[i])

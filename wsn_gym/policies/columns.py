@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from wsn_gym.core.task import Feature
+from wsn_gym.core.features import Feature, decode_column
 from wsn_gym.inputs.errors import unknown
 from wsn_gym.jit.rows import Array
 
@@ -36,11 +36,10 @@ class Columns(Mapping[str, Array]):
     def _physical(observed: Array, feature: Feature) -> Array:
         if feature.kind is bool:
             return observed > 0.5
-        if feature.saturates:
-            observed = observed / np.maximum(1 - observed.astype(np.float64), 1e-9)
-        values: Array = np.multiply(observed, feature.scale, dtype=np.float64)
-        if feature.offset:
-            values += feature.offset
+        saturates = feature.saturates or None
+        values = decode_column(
+            observed.astype(np.float64), feature.scale, feature.offset, saturates
+        )
         return np.rint(values).astype(np.int64) if feature.kind is int else values
 
     def table(self, name: str) -> Array:

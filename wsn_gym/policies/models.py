@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.core.features import Feature
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.spaces import NodeBox
 from wsn_gym.envs.unwrapping import engines_of
@@ -15,7 +16,19 @@ from wsn_gym.policies.policy import Policy
 
 
 class ModelPolicy(Policy):
-    """A policy that asks a model, and gives it action masks if it was trained with them."""
+    """A policy that asks a model, and gives it action masks if it was trained with them.
+
+    Args:
+        env: The environment.
+        seed: The seed of the policy's own draws.
+        **params: Its parameters.
+
+    Example:
+        >>> class Wrapped(ModelPolicy):
+        ...     model = None
+        ...     def act(self, obs):
+        ...         return self.ask(self.model, obs)
+    """
 
     _masked = False
 
@@ -27,7 +40,27 @@ class ModelPolicy(Policy):
         super().connect(env)
         self._env = env if self._masked else None
 
+    def feature(self, name: str) -> Feature:
+        """A column's description.
+
+        Args:
+            name: One of `feature_names`.
+
+        Returns:
+            Its `Feature`, from which a `NodeBox` can be made.
+        """
+        return self._features[name][1]
+
     def ask(self, model: Any, obs: Array) -> Array:
+        """Ask a model from within `act`.
+
+        Args:
+            model: Anything with the `predict` of Stable-Baselines3.
+            obs: The observations that it is to see.
+
+        Returns:
+            Its actions.
+        """
         if not self._masked:
             return self.delegate(model, obs)
         masks = np.concatenate([engine.action_masks() for engine in engines_of(self._env)])
@@ -51,7 +84,18 @@ class _AsTrained(ModelPolicy):
 
 
 def takes_masks(model: Any) -> bool:
-    """Whether a model was trained with action masks, as MaskablePPO is."""
+    """Whether a model was trained with action masks, as MaskablePPO is.
+
+    Args:
+        model: Anything with `predict`.
+
+    Returns:
+        True if it must be given `action_masks`.
+
+    Example:
+        >>> takes_masks(wsn_gym.Policy(gym.make("WSNCluster-v0")))
+        False
+    """
     accepts = "action_masks" in inspect.signature(model.predict).parameters
     return getattr(model, "trained_with_masks", accepts)
 
@@ -77,9 +121,17 @@ def as_trained(label: str, model: Any, engine: Engine) -> Any:
 
 
 def refuse_wrapped(label: str, space: Any, action_space: Any, last_obs: Any) -> None:
-    """Refuse a model that learned under wrappers that changed what it saw or did.
+    """Raise `InputError` for a model that learned under wrappers that changed what it saw or did.
 
-    Stable-Baselines3 keeps a model's last observation, which shows whether it was rescaled.
+    Args:
+        label: What the error calls the model.
+        space: Its observation space.
+        action_space: Its action space.
+        last_obs: The last observation that it saw, or None. It shows any rescaling.
+
+    Example:
+        >>> env = gym.make("WSNCluster-v0")
+        >>> refuse_wrapped("My model", env.observation_space, env.action_space, None)
     """
     if not isinstance(space, NodeBox):
         raise InputError(

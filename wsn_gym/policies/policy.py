@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wsn_gym.core.actions import QUARANTINE
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
+from wsn_gym.envs.engine.validation import as_extremes
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.unwrapping import engine_of
-from wsn_gym.envs.validation import as_extremes
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.policies.columns import Columns
@@ -27,6 +27,22 @@ class Policy:
 
     A policy sees the observation and the static `config`, nothing else. Its class attributes are
     its parameters: keyword arguments set them, and annotations validate them.
+
+    Args:
+        env: The environment, or a batch, for which it is made.
+        seed: The seed of its own draws. None gives a fresh one.
+        **params: Values for its parameters.
+
+    Example:
+        >>> class Richest(Policy):
+        ...     n_heads: int = 5
+        ...     def act(self, obs):
+        ...         place = (-self.columns(obs)["energy_j"]).argsort().argsort()
+        ...         return np.where(place < self.n_heads, 1.0, -1.0)
+        >>> env = gym.make("WSNCluster-v0")
+        >>> action, _ = Richest(env, n_heads=3).predict(env.reset(seed=0)[0])
+        >>> int((action > 0).sum())
+        3
     """
 
     requires: ClassVar[Mapping[str, Any]] = {}
@@ -67,7 +83,14 @@ class Policy:
         self._tune()
 
     def act(self, obs: Array) -> Array:
-        """Actions, a row for each network, from observations shaped (n_envs, N * features)."""
+        """Decide for a batch of networks.
+
+        Args:
+            obs: (n_envs, N * features) observations.
+
+        Returns:
+            The actions, with a row for each network.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define act(self, obs).")
 
     def predict(
@@ -77,7 +100,17 @@ class Policy:
         episode_start: Array | None = None,
         deterministic: bool = True,
     ) -> tuple[Array, Any]:
-        """The call of a Stable-Baselines3 model, for one observation or a batch."""
+        """The call of a Stable-Baselines3 model.
+
+        Args:
+            obs: One observation, or a batch.
+            state: The memory that the last call returned, for a recurrent model.
+            episode_start: Which networks have just been reset, for a recurrent model.
+            deterministic: Passed on to a model that the policy asks.
+
+        Returns:
+            The action or the batch of actions, and the memory.
+        """
         obs, width = np.asarray(obs), self.config.n_nodes * len(self._features)
         if obs.ndim not in (1, 2) or obs.shape[-1] != width:
             raise InputError(
@@ -108,24 +141,50 @@ class Policy:
         """From within `act`, ask another policy or model as this one was asked.
 
         The other's memory and the `deterministic` flag are passed on.
+
+        Args:
+            other: Anything with `predict`.
+            obs: The observations that it is to see.
+            **arguments: Further arguments of its `predict`.
+
+        Returns:
+            Its actions.
         """
         actions, self._call["state"] = other.predict(obs, **self._call, **arguments)
         return actions
 
     def columns(self, obs: Array) -> Columns:
-        """Features by name, in physical units: `self.columns(obs)["energy_j"]`."""
+        """Read an observation by name, in physical units: `self.columns(obs)["energy_j"]`.
+
+        Args:
+            obs: One observation, or a batch.
+
+        Returns:
+            A mapping from each feature's name to its (N,) or (n_envs, N) values.
+        """
         return Columns(np.asarray(obs), self._features)
 
     def locate_column(self, name: str) -> tuple[int, float, float]:
-        """A column's index in a row, its scale and its offset, for compiled code."""
+        """Find a column for compiled code, which then calls `decode_column`.
+
+        Args:
+            name: The feature's name.
+
+        Returns:
+            Its index in a row, its scale and its offset.
+        """
         index, feature = self._features[name]
         return index, feature.scale, feature.offset
 
     def quarantine(self, actions: Array, barred: Any) -> Array:
-        """(n_envs, ...) actions under attack, with the (n_envs, N) `barred` nodes in quarantine.
+        """Add a quarantine to actions. If `act` returns actions without one, no node is in it.
 
-        `actions` may be those of the environment without attacks. If `act` returns such
-        actions, nobody is barred.
+        Args:
+            actions: (n_envs, ...) actions, which may be those of the environment without attacks.
+            barred: (n_envs, N) bool: the nodes to put in quarantine.
+
+        Returns:
+            The actions for the environment under attack.
         """
         mode, n_nodes = self._mode, self.config.n_nodes
         actions = self._as_numbers(actions).reshape(len(actions), -1)
@@ -144,7 +203,11 @@ class Policy:
         return whole
 
     def reseed(self, seed: int | Sequence[int]) -> None:
-        """Restart the policy's randomness. One seed s gives a batch's rows s, s + 1, ...."""
+        """Restart the policy's randomness.
+
+        Args:
+            seed: A seed for each row of a batch. One seed s gives the rows s, s + 1, and so on.
+        """
         self._seeds = np.array(
             [int(s) % 2**64 for s in np.ravel(np.array(seed, object))], np.uint64
         )
@@ -153,7 +216,11 @@ class Policy:
         self.rng = np.random.default_rng(self.seed)
 
     def connect(self, env: Any) -> None:
-        """Called with the environment in which the policy is about to play."""
+        """Called before the policy plays.
+
+        Args:
+            env: The environment in which it is about to play.
+        """
         if "oracle" in self.tags:
             if not hasattr(getattr(env, "unwrapped", env), "engine") and not isinstance(
                 env, Engine
@@ -165,25 +232,52 @@ class Policy:
             self.attach(engine_of(env))
 
     def attach(self, engine: Engine) -> None:
-        """Called with the live simulation, for policies tagged `oracle` alone."""
+        """Called for policies tagged `oracle` alone.
+
+        Args:
+            engine: The live simulation. Its `state` holds the ground truth.
+        """
 
     def keep_rows(self, kept: Array) -> None:
-        """The batch goes on with only these of its networks."""
+        """Called when the batch goes on with only some of its networks.
+
+        Args:
+            kept: The rows that go on.
+        """
         self._seeds = self._seeds[kept]
 
     def draw_keys(self, n_envs: int) -> Array:
-        """(n_envs,) fresh random uint64, each depending on its own network's seed alone."""
+        """Keys for the draws of compiled code. Each depends on its own network's seed alone.
+
+        Args:
+            n_envs: The size of the batch.
+
+        Returns:
+            (n_envs,) fresh uint64 keys.
+        """
         if len(self._seeds) != n_envs:
             self._seeds = self._seeds[0] + np.arange(n_envs, dtype=np.uint64)
         self._draws += 1
         return row_keys(self._seeds, self._draws)
 
     def uniform(self, n_envs: int, size: int) -> Array:
-        """(n_envs, size) fresh draws on [0, 1), each row depending on its own seed alone."""
+        """Random numbers. Each row depends on its own network's seed alone.
+
+        Args:
+            n_envs: The size of the batch.
+            size: How many each network gets.
+
+        Returns:
+            (n_envs, size) fresh draws on [0, 1).
+        """
         return uniform_rows(self.draw_keys(n_envs), size)
 
     def searches(self) -> Mapping[str, Search]:
-        """How to search each parameter whose default is `TUNED`, on training seeds, in order."""
+        """Override this to have parameters tuned on training seeds.
+
+        Returns:
+            A `Search` for each parameter whose default is `TUNED`, in the order to search them.
+        """
         return {}
 
     def _tune(self) -> None:
@@ -197,20 +291,37 @@ class Policy:
         vars(self).update(self.params)
 
     def trial(self, n_seeds: int, **params: Any) -> tuple[float, ...]:
-        """How well this policy does on training seeds with `params`; more is better.
+        """Try parameters on training seeds. Results are kept for the life of the process.
 
-        Results are kept for the life of the process.
+        Args:
+            n_seeds: How many episodes to play.
+            **params: The parameters to change.
+
+        Returns:
+            The mean of each tuning goal. More is better.
         """
         return trial(type(self), self.env_id, self.config, self.params | params, n_seeds)
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        """The options required. Override this if they depend on the parameters."""
+        """Override this if `requires` depends on the parameters.
+
+        Args:
+            env_id: The environment's id.
+            params: The parameters that were given.
+
+        Returns:
+            The options that the policy requires.
+        """
         return dict(cls.requires)
 
     @classmethod
     def parameters(cls) -> dict[str, Any]:
-        """Each parameter's default."""
+        """The policy's parameters.
+
+        Returns:
+            Each one's default, by name.
+        """
         return {
             name: value
             for name in dir(cls)
@@ -221,21 +332,45 @@ class Policy:
 
     @classmethod
     def check_params(cls, params: Mapping[str, Any]) -> dict[str, Any]:
-        """The parameters, validated against their annotations."""
+        """Validate parameters against their annotations.
+
+        Args:
+            params: The values that were given.
+
+        Returns:
+            The same values, in their annotated types.
+        """
         return check_parameters(cls, params)
 
     @classmethod
     def runs_on(cls, env_id: str) -> bool:
-        """What runs on an environment also runs, undefended, when that is under attack."""
+        """What runs on an environment also runs, undefended, when that is under attack.
+
+        Args:
+            env_id: The environment's id.
+
+        Returns:
+            Whether the policy runs on it.
+        """
         return not cls.envs or env_id in cls.envs or load_task(env_id).base_id in cls.envs
 
     @classmethod
     def check_runs_on(cls, env_id: str) -> None:
+        """Raise `InputError` unless `runs_on` is true.
+
+        Args:
+            env_id: The environment's id.
+        """
         if not cls.runs_on(env_id):
             raise InputError(f"{cls.__name__} runs on {' and '.join(cls.envs)}, not on {env_id}.")
 
     def refuse_unused(self, names: Iterable[str], where: str) -> None:
-        """Raise if any of these parameters was given, since it would have no effect."""
+        """Raise `InputError` if a parameter was given that would have no effect.
+
+        Args:
+            names: The parameters that have no effect.
+            where: The end of the message, such as "on WSNCluster-v0".
+        """
         for name in sorted(self.params.keys() & set(names)):
             raise InputError(f"{type(self).__name__}'s parameter {name} has no effect {where}.")
 

@@ -37,17 +37,46 @@ def shown_name(name: str, cls: type[Policy]) -> str:
 
 
 def make_policy(name: Any, env: Any, seed: int | None = None, **params: Any) -> Any:
-    """A policy for `env`, by name, folder, SB3 zip, `file.py:Class`, `module:Class` or class."""
-    return Entrant.of(name, params=params).build(env, seed)
+    """Make a policy for an environment.
+
+    Args:
+        name: A name from `wsn-gym list`, a folder, a Stable-Baselines3 zip, `file.py:Class`,
+            `module:Class` or a class.
+        env: The environment, or a batch. It must have the options that `policy_needs` gives.
+        seed: The seed of the policy's own draws.
+        **params: The policy's parameters. Those that it tunes and that are left out are tuned now.
+
+    Returns:
+        An object with `predict`.
+
+    Example:
+        >>> env = gym.make("WSNCluster-v0")
+        >>> policy = make_policy("leach", env, seed=0, p=0.1)
+        >>> policy.predict(env.reset(seed=0)[0])[0].shape
+        (100,)
+    """
+    return PolicySpec.of(name, params=params).build(env, seed)
 
 
 def policy_needs(name: Any, env_id: str) -> dict[str, Any]:
-    """The options that a policy needs: `gym.make(env_id, **policy_needs("aodv", env_id))`."""
-    return Entrant.of(name).needs(load_task(env_id).id)
+    """The options that a policy needs.
+
+    Args:
+        name: The policy, as `make_policy` takes it.
+        env_id: The environment's id.
+
+    Returns:
+        Keyword arguments for `gym.make`.
+
+    Example:
+        >>> policy_needs("aodv", "WSNRouting-v0")["signalling"]
+        'on_demand'
+    """
+    return PolicySpec.of(name).needs(load_task(env_id).id)
 
 
 @dataclass(frozen=True)
-class Entrant:
+class PolicySpec:
     """A labelled policy that can be built afresh for any episode."""
 
     label: str
@@ -57,10 +86,12 @@ class Entrant:
     @classmethod
     def of(
         cls, spec: Any, label: str | None = None, params: Mapping[str, Any] | None = None
-    ) -> "Entrant":
+    ) -> "PolicySpec":
         if isinstance(spec, cls):
             return spec if label is None else cls(label, spec.source, spec.params)
         params = dict(params or {})
+        if isinstance(spec, functools.partial) and not spec.args:
+            spec, params = spec.func, spec.keywords | params
         if isinstance(spec, str | os.PathLike):
             written = os.fspath(spec)
             own_label, text, own_params = split_policy(written)
@@ -84,7 +115,7 @@ class Entrant:
     @property
     def tags(self) -> tuple[str, ...]:
         """Its own, and those of the policy that it wraps as its `base`."""
-        base = Entrant.of(self.params["base"]).tags if self.wraps_policy else ()
+        base = PolicySpec.of(self.params["base"]).tags if self.wraps_policy else ()
         return tuple(dict.fromkeys([*getattr(self.source, "tags", ()), *base]))
 
     @property

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.single import NetworkEnv
 from wsn_gym.episodes.play import batches, play
@@ -22,7 +22,19 @@ TUNED: Any = None
 
 
 class Search(NamedTuple):
-    """Ordered values to climb, from the one nearest `start`."""
+    """How to tune one parameter: climb its ordered values until two in a row bring no gain.
+
+    Args:
+        values: The values, in order.
+        start: The climb starts at the value nearest to this.
+        n_seeds: How many training seeds each value is tried on.
+
+    Example:
+        >>> class Tuned(wsn_gym.Policy):
+        ...     p: float = wsn_gym.TUNED
+        ...     def searches(self):
+        ...         return {"p": Search((0.02, 0.05, 0.1), start=0.05)}
+    """
 
     values: Sequence[Any]
     start: float

@@ -16,14 +16,6 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
 _PANEL_IN, _DPI, _MAX_COLUMNS = 3.6, 100, 4
-_ROLES: dict[str, dict[str, Any]] = {
-    "head": {"marker": "o", "edgecolors": "black"},
-    "queued": {"marker": "s", "edgecolors": "0.5"},
-    "half full": {"marker": "s", "edgecolors": "black"},
-    "interferer": {"marker": "*", "edgecolors": "magenta"},
-    "attacker": {"marker": "D", "edgecolors": "red"},
-    "quarantined": {"marker": "X", "edgecolors": "darkorange"},
-}
 
 
 class Viewer:
@@ -46,15 +38,15 @@ class Viewer:
     def draw(self, networks: Sequence[Network]) -> Array:
         """(height, width, 3) uint8."""
         if not self._panels:
-            self._lay_out(list(self._task.scene(networks[0]).marked))
+            self._lay_out()
         self._canvas.restore_region(self._background)
         for panel, net in zip(self._panels, networks, strict=True):
             panel.draw(net, self._task)
         return np.array(self._canvas.buffer_rgba())[..., :3].copy()
 
-    def _lay_out(self, roles: list[str]) -> None:
+    def _lay_out(self) -> None:
         self._panels = [
-            _Panel(axes, label, self._config, self._shade, roles)
+            _Panel(axes, label, self._config, self._shade, self._task)
             for axes, label in zip(self._grid, self._labels, strict=True)
         ]
         self._figure.colorbar(
@@ -91,7 +83,7 @@ class Viewer:
 
 class _Panel:
     def __init__(
-        self, axes: Axes, label: str, config: Any, shade: ScalarMappable, roles: list[str]
+        self, axes: Axes, label: str, config: Any, shade: ScalarMappable, task: Task
     ) -> None:
         area = config.area
         corners_m = np.array([area[:2], np.add(area[:2], area[2:]), config.sink])
@@ -112,8 +104,10 @@ class _Panel:
         self._dead = dots(0.6, marker="x", color="0.55", linewidths=0.9, label="dead")
         self._living = dots(1, linewidths=0)
         self._roles = {
-            role: dots(3.2, facecolors="none", linewidths=1.2, label=role, **_ROLES[role])
-            for role in roles
+            role: dots(
+                3.2, facecolors="none", linewidths=1.2, label=role, marker=mark, edgecolors=colour
+            )
+            for role, (mark, colour) in task.markers.items()
         }
         self._sink = axes.scatter(
             config.sink[0],

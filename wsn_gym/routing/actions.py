@@ -1,4 +1,4 @@
-"""The action modes, each decoded into the same plan: link weights, handicaps and powers."""
+"""The action modes, each decoded into the same plan: link weights, margins and powers."""
 
 import numpy as np
 
@@ -6,15 +6,21 @@ from wsn_gym.core.actions import ActionMode, clip
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.protocol.signalling import adopt
-from wsn_gym.routing.protocol.tables import HOP_COST, cheapest_entry, handicap_of, price_entries
+from wsn_gym.routing.protocol.signalling import set_parent
+from wsn_gym.routing.protocol.tables import (
+    HOP_COST,
+    cheapest_entry,
+    margin_factor_of,
+    price_entries,
+)
 from wsn_gym.routing.radio.transceiver import POWER_DBM
 from wsn_gym.routing.state import NO_RANK, TABLE_SIZE, RoutingNet
 
 COSTS, NEXT_HOP = map(RoutingConfig.action_modes.index, ("costs", "next_hop"))
-FULL_HANDICAP_DB = 15.0
+RELAY_COST_DB = 15.0
+POWER_SPAN_DB = -int(POWER_DBM.min())
 # The level nearest to each whole dB below full power.
-_LEVEL_BELOW = np.abs(np.arange(26)[:, None] + POWER_DBM).argmin(axis=1)
+_LEVEL_BELOW = np.abs(np.arange(POWER_SPAN_DB + 1)[:, None] + POWER_DBM).argmin(axis=1)
 
 
 def _masks(state: RoutingNet) -> Array:
@@ -25,9 +31,26 @@ def _masks(state: RoutingNet) -> Array:
 
 
 MODES = {
-    "costs": ActionMode(per_node=("relay_cost", "power")),
-    "next_hop": ActionMode((), ("entry", "power_level"), (TABLE_SIZE, len(POWER_DBM)), _masks),
-    "weights": ActionMode(shared=("etx", "hop", "margin", "noise", "queue", "energy")),
+    "costs": ActionMode(
+        per_node=("relay_cost", "power"),
+        meaning="`relay_cost` adds 15·a dB to the margin of the links into that node. `power` is "
+        "25·a dBm below 0, and 0 dBm from 0 up. The action of all zeros gives a working network.",
+    ),
+    "next_hop": ActionMode(
+        per_node=("entry", "power_level"),
+        choices=(TABLE_SIZE, len(POWER_DBM)),
+        masks=_masks,
+        meaning="An entry of the node's neighbour table, and a power level, where 0 is full power. "
+        "`action_masks()` marks the entries that have a route. A node that is given a masked entry "
+        "takes its cheapest one, and counts in `rerouted`. A node that loses its parent within a "
+        "second also takes its cheapest.",
+    ),
+    "weights": ActionMode(
+        shared=("etx", "hop", "margin", "noise", "queue", "energy"),
+        meaning="A link's ETX counts 1 + a, and a hop 3·(1 + a). The other entries set each node's "
+        "`relay_cost`. They add a constant, 2·a dB for each dB of its noise, a times the fullness "
+        "of its queue, and a times the share of its battery that is spent.",
+    ),
 }
 
 
@@ -35,8 +58,8 @@ MODES = {
 def clear_plan(net: RoutingNet) -> None:
     net.etx_weight, net.hop_cost = 1.0, HOP_COST
     net.power_level[:] = 0
-    net.handicap[:] = handicap_of(0.0)
-    net.obeys[:] = True
+    net.margin_factor[:] = margin_factor_of(0.0)
+    net.follows_action[:] = True
 
 
 @kernel
@@ -44,13 +67,14 @@ def decode(net: RoutingNet, action: Array) -> None:
     """Turn an action into this step's plan. A per-node action may have further columns."""
     width = len(action) // net.n_nodes
     if net.action_mode == COSTS:
-        last_db, last = 0.0, handicap_of(0.0)
+        last_db, last = 0.0, margin_factor_of(0.0)
         for i in range(net.n_nodes):
-            extra_db = FULL_HANDICAP_DB * clip(action[width * i])
+            extra_db = RELAY_COST_DB * clip(action[width * i])
             if extra_db != last_db:
-                last_db, last = extra_db, handicap_of(extra_db)
-            net.handicap[i] = last
-            net.power_level[i] = _LEVEL_BELOW[int(0.5 - 25 * min(clip(action[width * i + 1]), 0.0))]
+                last_db, last = extra_db, margin_factor_of(extra_db)
+            net.margin_factor[i] = last
+            below_db = -POWER_SPAN_DB * min(clip(action[width * i + 1]), 0.0)
+            net.power_level[i] = _LEVEL_BELOW[int(0.5 + below_db)]
     elif net.action_mode == NEXT_HOP:
         for i in range(net.n_nodes):
             net.power_level[i] = int(action[width * i + 1])
@@ -58,27 +82,27 @@ def decode(net: RoutingNet, action: Array) -> None:
         _weigh_links(net, action)
     for i in range(net.n_nodes if net.n_alive < net.n_nodes else 0):
         if not net.alive[i]:  # its agent has left, so its part of the action means nothing
-            net.power_level[i], net.handicap[i] = 0, handicap_of(0.0)
+            net.power_level[i], net.margin_factor[i] = 0, margin_factor_of(0.0)
 
 
 @kernel
 def _weigh_links(net: RoutingNet, action: Array) -> None:
-    """The last four weights set each node's handicap from its own state, as a policy could."""
+    """The last four weights set each node's margin from its own state, as a policy could."""
     net.etx_weight, net.hop_cost = 1.0 + clip(action[0]), HOP_COST * (1.0 + clip(action[1]))
     margin = clip(action[2])
     noise = clip(action[3])
     queue = clip(action[4])
     energy = clip(action[5])
-    last_db, last = 0.0, handicap_of(0.0)
+    last_db, last = 0.0, margin_factor_of(0.0)
     for i in range(net.n_nodes):
         fullness = net.queue_length[i] / net.queue_packets
         drain = 1.0 - net.energy_j[i] / net.initial_energy_j[i]
-        extra_db = FULL_HANDICAP_DB * (margin + queue * fullness + energy * drain)
+        extra_db = RELAY_COST_DB * (margin + queue * fullness + energy * drain)
         extra_db += 2 * noise * net.noise_rise_db[i]
-        extra_db = min(max(extra_db, -FULL_HANDICAP_DB), FULL_HANDICAP_DB)
+        extra_db = min(max(extra_db, -RELAY_COST_DB), RELAY_COST_DB)
         if extra_db != last_db:
-            last_db, last = extra_db, handicap_of(extra_db)
-        net.handicap[i] = last
+            last_db, last = extra_db, margin_factor_of(extra_db)
+        net.margin_factor[i] = last
 
 
 @kernel
@@ -89,9 +113,9 @@ def choose_parents(net: RoutingNet, action: Array) -> None:
         if not net.alive[i]:
             continue
         price_entries(net, i)
-        k = int(action[width * i]) if net.action_mode == NEXT_HOP and net.obeys[i] else -1
+        k = int(action[width * i]) if net.action_mode == NEXT_HOP and net.follows_action[i] else -1
         if k < 0 or net.entry_cost[i, k] >= NO_RANK:
             cheapest = cheapest_entry(net, i)
             net.rerouted += k >= 0 and cheapest >= 0
             k = cheapest
-        adopt(net, i, k)
+        set_parent(net, i, k)

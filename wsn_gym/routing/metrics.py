@@ -19,8 +19,8 @@ MEANINGS = {
     "delivered": "readings that reached the sink",
     "queued": "readings still on their way",
     **{f"dropped_{reason}": f"readings lost: {reason.replace('_', ' ')}" for reason in DROPS},
-    "pdr": "`delivered` over `generated`",
-    "pdr_living": "`delivered` over the readings that living nodes made",
+    "pdr": "`delivered` / `generated`",
+    "pdr_living": "`delivered` / readings that living nodes made",
     "latency_s": "mean time from reading to sink",
     "latency_p95_s": "its 95th percentile",
     "hops": "mean hops of a delivered reading",
@@ -45,10 +45,10 @@ COLUMNS = (
 
 
 def queued(net: RoutingNet) -> int:
-    """Counted packets in queues. One that is handed over belongs to its receiver."""
+    """Honest nodes' packets in queues. One that is handed over belongs to its receiver."""
     behind = (np.arange(net.queue_packets) - net.queue_start[:-1, None]) % net.queue_packets
     held = (behind < net.queue_length[:-1, None]) & (behind >= net.handed_over[:-1, None])
-    return int(net.counted[net.queue[..., ORIGIN][held]].sum())
+    return int(net.honest[net.queue[..., ORIGIN][held]].sum())
 
 
 def metrics(net: RoutingNet) -> dict[str, float]:
@@ -60,7 +60,7 @@ def metrics(net: RoutingNet) -> dict[str, float]:
     found: dict[str, float] = {
         "score": delivered / max(generated, 1),
         "steps": steps,
-        "alive": int((net.alive & net.counted).sum()),
+        "alive": int((net.alive & net.honest).sum()),
         "generated": generated,
         "delivered": delivered,
         "queued": queued(net),
@@ -72,11 +72,11 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         "energy_per_node_j": spent_j / int(net.n_nodes),
         **energy,
     }
-    if (dead := net.counted & ~net.alive).any():
+    if (dead := net.honest & ~net.alive).any():
         found["first_death"] = int(net.death_step[dead].min())
     if generated:
         found["pdr"] = delivered / generated
-    if made := generated - int(net.never_made):
+    if made := generated - int(net.due_from_dead):
         found["pdr_living"] = delivered / made
     if delivered:
         late = int(np.searchsorted(net.latency_counts.cumsum(), 0.95 * delivered))

@@ -5,37 +5,40 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.features import PLACE_MEANINGS, place_units, scale_into
-from wsn_gym.core.task import Feature
+from wsn_gym.core.features import PLACE_MEANINGS, Feature, described, place_units, scale_into
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.protocol.tables import note_signal_db
+from wsn_gym.routing.protocol.tables import update_snr_db
 from wsn_gym.routing.radio.transceiver import POWER_DBM, SLOT_S
 from wsn_gym.routing.state import NO_RANK, NONE, TABLE_SIZE, RoutingNet
 
+_RANK, _SNR = "x / (8 * hop_limit)", "(x + 5) / 50"
 _OWN = {
     **PLACE_MEANINGS,
-    "time_s": "time, over the episode's length",
-    "queue": "packets queued, over the queue's places",
-    "noise_db": "noise in the coming second, above the floor, over 30 dB",
-    "routed": "1 if it has a parent",
-    "rank": "its rank, over 8 times the hop limit; 1 with no route",
-    "hops": "hops to the sink, over the hop limit",
-    "parent_snr_db": "the parent's signal above the noise floor at full power, from -5 to 45 dB",
-    "parent_etx": "attempts per packet to the parent, over 16",
-    "power_dbm": "its power, from -25 to 0 dBm",
-    "attempts": "data frames it tried to send in the last second, over 100",
-    "failed": "the share of those that went unacknowledged",
-    "received": "packets it was handed in the last second, over 100",
-    "delay_s": "how long it held the packets it was last done with, over 0.5 s",
+    "time_s": ("Seconds played.", "x / duration_s"),
+    "queue": ("Packets in its queue.", "x / queue_packets"),
+    "noise_db": ("Its noise in the coming second, above the noise floor.", "x / 30"),
+    "routed": ("1 if it has a parent.", "x"),
+    "rank": ("Its rank. With no route the column is 1.", _RANK),
+    "hops": ("Its hops to the sink.", "x / hop_limit"),
+    "parent_snr_db": ("Its parent's signal above the noise floor, at full power.", _SNR),
+    "parent_etx": ("Attempts for each packet to its parent.", "x / 16"),
+    "power_dbm": ("Its transmit power.", "(x + 25) / 25"),
+    "attempts": ("Data frames that it tried to send in the last second.", "x / 100"),
+    "failed": ("The share of those that were not acknowledged.", "x"),
+    "received": ("Packets that it received in the last second.", "x / 100"),
+    "delay_s": ("How long it held the packets that it last finished with.", "x / 0.5"),
 }
 _PER_ENTRY = {
-    "entry_node": "the neighbour: a node's index, N for the sink, or -1 for none",
-    "entry_rank": "the rank it advertised, scaled as `rank`",
-    "entry_snr_db": "its signal, scaled as `parent_snr_db`",
-    "entry_etx": "attempts per packet to it, over 16",
-    "entry_sink_m": "its distance to the sink when last heard, scaled as `sink_distance_m`",
+    "entry_node": ("The neighbour's index. N is the sink, and -1 is none.", "(x + 1) / (N + 1)"),
+    "entry_rank": ("The rank that the neighbour advertised.", _RANK),
+    "entry_snr_db": ("The neighbour's signal above the noise floor.", _SNR),
+    "entry_etx": ("Attempts for each packet to the neighbour.", "x / 16"),
+    "entry_sink_m": (
+        "The neighbour's distance to the sink, when it was last heard.",
+        PLACE_MEANINGS["sink_distance_m"][1],
+    ),
 }
 N_OWN, N_TABLE = len(_OWN), len(_PER_ENTRY) * TABLE_SIZE
 COLUMN: Any = namedtuple("COLUMN", list(_OWN))(*range(N_OWN))
@@ -68,23 +71,21 @@ def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
 
 
 def own_features(config: RoutingConfig) -> tuple[Feature, ...]:
-    units = _units(config)
-    return tuple(Feature(name, text, **units.get(name, {})) for name, text in _OWN.items())
+    return described(_OWN, _units(config))
 
 
 def table_features(config: RoutingConfig) -> tuple[Feature, ...]:
     """`entry_node_0` to `entry_node_9`, and so on. An entry keeps its place while it lasts."""
-    units = _units(config)
     return tuple(
-        Feature(f"{name}_{k}", text, **units[name])
-        for name, text in _PER_ENTRY.items()
+        feature._replace(name=f"{feature.name}_{k}")
+        for feature in described(_PER_ENTRY, _units(config))
         for k in range(TABLE_SIZE)
     )
 
 
 @kernel
 def observe(net: RoutingNet, obs: Array) -> None:
-    note_own_state(net)
+    write_own_columns(net)
     write_rows(net, obs)
 
 
@@ -109,8 +110,8 @@ def write_rows(net: RoutingNet, obs: Array) -> None:
 
 
 @kernel
-def note_own_state(net: RoutingNet) -> None:
-    _note_route(net)
+def write_own_columns(net: RoutingNet) -> None:
+    _write_route_columns(net)
     for i in range(net.n_nodes):
         if net.served[i]:
             net.delay_s[i] = SLOT_S * net.held_slots[i] / net.served[i]
@@ -134,7 +135,7 @@ def shown_power(level: int) -> float:
 
 
 @kernel
-def _note_route(net: RoutingNet) -> None:
+def _write_route_columns(net: RoutingNet) -> None:
     columns, per_unit = net.columns, net.per_unit
     scale_into(net, COLUMN.rank, net.rank, 0.0)
     scale_into(net, COLUMN.hops, net.hops, 0.0)
@@ -142,7 +143,7 @@ def _note_route(net: RoutingNet) -> None:
         k, snr_db, etx = int(net.parent_entry[i]), _LOWEST_SNR_DB, NO_RANK
         if k != NONE:
             if net.acknowledged[i]:
-                note_signal_db(net, i, k)
+                update_snr_db(net, i, k)
             snr_db, etx = net.entry_snr_db[i, k], net.entry_etx[i, k]
         columns[COLUMN.routed, i] = k != NONE
         columns[COLUMN.parent_etx, i] = min(etx * per_unit[COLUMN.parent_etx], 1.0)

@@ -8,6 +8,12 @@ from wsn_gym.routing.radio.transceiver import SLOT_S
 from wsn_gym.routing.state import RoutingNet
 
 LATENCY, ENERGY = map(RoutingConfig.rewards.index, ("latency", "energy"))
+MEANINGS = {
+    "delivery": "1 - d / m. Here d is the packets dropped in the step, and m is the readings that "
+    "a step makes on average.",
+    "latency": "The same, but a packet that is delivered after t also adds t / (t + 0.1 s) to d.",
+    "energy": "The same as `delivery`, but each 5 mJ that is spent also adds 1 to d.",
+}
 PACKET_WORTH_J = 5e-3  # to the energy reward, spending this much is as bad as losing a packet
 
 
@@ -20,10 +26,10 @@ def team_reward(net: RoutingNet) -> float:
     elif net.reward_mode == ENERGY:
         for i in range(net.n_nodes):
             losses += net.spent_j[i] / PACKET_WORTH_J
-    n_counted = 0
+    n_honest = 0
     for i in range(net.n_nodes):
-        n_counted += net.counted[i]
-    return 1.0 - losses / (n_counted * (net.packets_per_s if net.packets_per_s else 1.0))
+        n_honest += net.honest[i]
+    return 1.0 - losses / (n_honest * (net.packets_per_s if net.packets_per_s else 1.0))
 
 
 def own_rewards(net: RoutingNet) -> Array:

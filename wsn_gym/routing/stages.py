@@ -22,7 +22,7 @@ def claim(net: RoutingNet, i: int, rank: float, hops: int, version: int) -> tupl
 
 
 @stage
-def swallows(net: RoutingNet, i: int) -> bool:
+def drops_on_purpose(net: RoutingNet, i: int) -> bool:
     """Whether a relay drops, on purpose, a packet that it has just acknowledged."""
     return False
 
@@ -34,7 +34,7 @@ def on_air(net: RoutingNet, i: int, kind: int) -> None:
 
 @stage
 def on_loss(net: RoutingNet, i: int, reason: int) -> None:
-    """A counted packet is lost at a node."""
+    """An honest node's packet is lost at a node."""
 
 
 @stage

@@ -18,7 +18,7 @@ DATA, ADVERT, REQUEST, FILLER = range(len(FRAMES))
 NONE = -1
 NO_RANK = 1e9
 TABLE_SIZE = 10
-AUDIENCE_SIZE = 128
+MAX_CACHED_RECEIVERS = 128
 N_QUANTILES = 512
 N_LATENCY_BINS = 768
 RING_SLOTS = 256  # more than the longest backoff
@@ -44,24 +44,24 @@ class RoutingNet(Network):
     noise_mw: Array = array(np.float64, "n_places")
     noise_rise_db: Array = array(np.float64, "n_places")
     # Who can hear a broadcast: the last search's answer, and each place's own if it fits.
-    audience: Array = array(np.uint32, "n_places")
-    audience_gain: Array = array(np.float32, "n_places")
-    kept_count: Array = array(np.int32, "n_places")
-    kept_audience: Array = array(np.uint32, "n_places", AUDIENCE_SIZE)
-    kept_gain: Array = array(np.float32, "n_places", AUDIENCE_SIZE)
+    receivers_in_range: Array = array(np.uint32, "n_places")
+    receiver_gain: Array = array(np.float32, "n_places")
+    n_cached_receivers: Array = array(np.int32, "n_places")
+    cached_receivers: Array = array(np.uint32, "n_places", MAX_CACHED_RECEIVERS)
+    cached_gain: Array = array(np.float32, "n_places", MAX_CACHED_RECEIVERS)
 
-    # A broadcast, at each of its audience
+    # A broadcast, at each receiver in range
     n_coming_draws: int = setting(np.int64)
     coming_draws: Array = array(np.float64, "n_coming_draws")
     coming_jitter: Array = array(np.float64, "n_coming_draws")
-    audience_xy_m: Array = array(np.float64, 2, "n_places")
+    receiver_xy_m: Array = array(np.float64, 2, "n_places")
     link_keys: Array = array(np.uint64, "n_places")
     link_gain: Array = array(np.float64, "n_places")
     signal_mw: Array = array(np.float64, "n_places")  # before jitter
     heard_mw: Array = array(np.float64, "n_places")  # after it
-    clutter_mw: Array = array(np.float64, "n_places")  # noise and interference
-    hopeless_mw: Array = array(np.float64, "n_places")
-    certain_mw: Array = array(np.float64, "n_places")
+    noise_and_interference_mw: Array = array(np.float64, "n_places")  # noise and interference
+    always_lost_below_mw: Array = array(np.float64, "n_places")
+    always_decoded_above_mw: Array = array(np.float64, "n_places")
     draws_after: Array = array(np.int64, "n_places")
     decoded: Array = array(np.bool_, "n_places")
     decoders: Array = array(np.uint32, "n_places")
@@ -76,7 +76,7 @@ class RoutingNet(Network):
     report_value: Array = array(np.float32, "n_reports", 2)  # gain, delivery
     traced: Array = array(np.float32, "n_traced", "n_traced", 2)
 
-    # Calendars: linked lists of what is due in each slot
+    # Schedules: linked lists of what is due in each slot
     slot: int = scalar(np.int64)
     draws: int = scalar(np.int64)  # of the stream ACCESS, in this step
     access_key: np.uint64 = scalar(np.uint64)
@@ -103,10 +103,10 @@ class RoutingNet(Network):
     retries: int = setting(np.int64)
     backoff_slots: int = setting(np.int64)
     listening_share: float = setting()
-    awake: Array = array(np.bool_, "n_places")  # it is in the radios' calendar
+    in_backoff: Array = array(np.bool_, "n_places")  # it is waiting to send
     frames_due: Array = array(np.int32, "n_places", len(FRAMES))  # of signalling
     failures: Array = array(np.int32, "n_places")  # of the first packet in the queue
-    deferrals: Array = array(np.int32, "n_places")
+    busy_ccas: Array = array(np.int32, "n_places")
     receiver: Array = array(np.int32, "n_places")  # of the first packet
     handed_over: Array = array(np.bool_, "n_places")  # it arrived, but its sender does not know
     occupied_slot: Array = array(np.int64, "n_places")  # when it last sent or received
@@ -120,8 +120,8 @@ class RoutingNet(Network):
     etx_weight: float = scalar()
     hop_cost: float = scalar()
     power_level: Array = array(np.int32, "n_places")
-    handicap: Array = array(np.float32, "n_places")  # on links into the place; see `tables`
-    obeys: Array = array(np.bool_, "n_places")
+    margin_factor: Array = array(np.float32, "n_places")  # on links into the place; see `tables`
+    follows_action: Array = array(np.bool_, "n_places")
 
     # Neighbour tables, and the route chosen from them
     break_after_losses: int = setting(np.int64)
@@ -132,7 +132,7 @@ class RoutingNet(Network):
     entry_heard_s: Array = array(np.int32, "n_nodes", TABLE_SIZE)
     entry_snr: Array = array(np.float32, "n_nodes", TABLE_SIZE)
     entry_snr_db: Array = array(np.float32, "n_nodes", TABLE_SIZE)
-    entry_weakness: Array = array(np.float32, "n_nodes", TABLE_SIZE)
+    entry_snr_penalty: Array = array(np.float32, "n_nodes", TABLE_SIZE)
     entry_etx: Array = array(np.float32, "n_nodes", TABLE_SIZE)
     entry_samples: Array = array(np.float32, "n_nodes", TABLE_SIZE)  # packets behind its ETX
     entry_sink_m: Array = array(np.float32, "n_nodes", TABLE_SIZE)
@@ -172,9 +172,9 @@ class RoutingNet(Network):
     held_slots: Array = array(np.int64, "n_places")  # by the packets served
     delay_s: Array = array(np.float64, "n_places")
 
-    # Totals, over the packets of `counted` nodes
+    # Totals, over the packets of honest nodes
     generated: int = scalar(np.int64)
-    never_made: int = scalar(np.int64)  # those of `generated` that were due from dead nodes
+    due_from_dead: int = scalar(np.int64)  # those of `generated` that were due from dead nodes
     delivered: int = scalar(np.int64)
     lost_now: int = scalar(np.int64)
     latency_slots: int = scalar(np.int64)

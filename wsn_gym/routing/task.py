@@ -4,31 +4,36 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.driver import build_advance
-from wsn_gym.core.features import note_places
+from wsn_gym.core.features import Feature, write_position_columns
 from wsn_gym.core.task import (
+    DELIVERED_TRACE,
     NETWORK_ARRAYS,
     NETWORK_TRACES,
     Exposed,
-    Feature,
     Scene,
     Task,
+    network_settings,
     positions_m,
 )
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.ledger import charge_batteries, harvest, settle
-from wsn_gym.physics.mobility import start_walking, walk
-from wsn_gym.physics.topology import index_nodes, index_sizes
-from wsn_gym.routing import stages
+from wsn_gym.physics.ledger import charge_batteries, drain_batteries, harvest
+from wsn_gym.physics.mobility import move_nodes, start_waypoints
+from wsn_gym.physics.topology import index_nodes
+from wsn_gym.routing import benchmark, reward, stages
 from wsn_gym.routing.actions import MODES, choose_parents, clear_plan, decode
 from wsn_gym.routing.config import RoutingConfig
 from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
-from wsn_gym.routing.protocol.queues import lose_remaining_readings, release_stranded, start_traffic
-from wsn_gym.routing.protocol.signalling import start_signalling, tend_on_demand
+from wsn_gym.routing.protocol.queues import drop_unroutable, lose_remaining_readings, start_traffic
+from wsn_gym.routing.protocol.signalling import maintain_on_demand_routes, start_signalling
 from wsn_gym.routing.protocol.tables import age_tables, clear_table
-from wsn_gym.routing.radio.channel import forget_audiences, replay_trace, start_trace, update_noise
+from wsn_gym.routing.radio.channel import (
+    clear_receiver_cache,
+    replay_trace,
+    start_trace,
+    update_noise,
+)
 from wsn_gym.routing.radio.deployment import deploy
 from wsn_gym.routing.radio.medium_access import open_step, play_second
 from wsn_gym.routing.radio.transceiver import SLOT_S
@@ -41,11 +46,11 @@ _N_NEIGHBOURS = 5  # listed only under attack, where each node watches them
 @kernel
 def begin(net: RoutingNet) -> None:
     deploy(net)
-    start_walking(net)
+    start_waypoints(net)
     charge_batteries(net)
     start_trace(net)
     update_noise(net, True)
-    note_places(net)
+    write_position_columns(net)
     open_step(net)
     _clear_totals(net)
     clear_plan(net)
@@ -56,10 +61,10 @@ def begin(net: RoutingNet) -> None:
 @kernel
 def _clear_totals(net: RoutingNet) -> None:
     net.slot = net.generated = net.delivered = net.latency_slots = net.hops_made = net.rerouted = 0
-    net.never_made = 0
+    net.due_from_dead = 0
     net.dropped[:] = net.frames_sent[:] = net.latency_counts[:] = 0
-    net.queue_start[:] = net.queue_length[:] = net.failures[:] = net.deferrals[:] = 0
-    net.awake[:] = net.handed_over[:] = False
+    net.queue_start[:] = net.queue_length[:] = net.failures[:] = net.busy_ccas[:] = 0
+    net.in_backoff[:] = net.handed_over[:] = False
     net.frames_due[:] = 0
     net.first_radio[:] = NONE
     net.occupied_slot[:] = NONE
@@ -72,19 +77,19 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
     decode(net, action)
     stages.after_decoding(net, action)
     if net.signalling == ON_DEMAND:
-        tend_on_demand(net)
+        maintain_on_demand_routes(net)
     choose_parents(net, action)
     play_second(net)
     stages.before_paying(net)
-    settle(net)
+    drain_batteries(net)
     harvest(net)
-    _clear_dead_ends(net)
+    _clear_dead_nodes(net)
     age_tables(net)
-    moved = walk(net)
+    moved = move_nodes(net)
     if moved:
         index_nodes(net)
-        forget_audiences(net)
-        note_places(net)
+        clear_receiver_cache(net)
+        write_position_columns(net)
     update_noise(net, moved)
     replay_trace(net)
     if net.n_alive == 0:
@@ -93,13 +98,13 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
 
 
 @kernel
-def _clear_dead_ends(net: RoutingNet) -> None:
+def _clear_dead_nodes(net: RoutingNet) -> None:
     for i in range(net.n_nodes):
         if net.death_step[i] == net.step:
             clear_table(net, i)
             net.parent[i], net.parent_entry[i], net.rank[i], net.hops[i] = NONE, NONE, NO_RANK, 0
         if net.parent[i] == NONE and net.queue_length[i]:
-            release_stranded(net, i)
+            drop_unroutable(net, i)
 
 
 def features(config: RoutingConfig) -> tuple[Feature, ...]:
@@ -107,14 +112,12 @@ def features(config: RoutingConfig) -> tuple[Feature, ...]:
 
 
 def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
-    per_unit = [1 / feature.scale for feature in columns]
-    return (
-        config.settings()
-        | index_sizes(config.n_nodes, _N_NEIGHBOURS)
-        | {"n_causes": len(CAUSES), "n_coming_draws": 2 * config.n_nodes}
-        | {"n_columns": len(columns) - N_TABLE, "per_unit": per_unit[:-N_TABLE]}
-        | {"n_table_columns": N_TABLE, "table_per_unit": per_unit[-N_TABLE:]}
-    )
+    table_per_unit = [1 / feature.scale for feature in columns[-N_TABLE:]]
+    return network_settings(config, columns[:-N_TABLE], len(CAUSES), _N_NEIGHBOURS) | {
+        "n_coming_draws": 2 * config.n_nodes,
+        "n_table_columns": N_TABLE,
+        "table_per_unit": table_per_unit,
+    }
 
 
 def scene(net: RoutingNet) -> Scene:
@@ -132,13 +135,20 @@ def scene(net: RoutingNet) -> Scene:
 
 TASK = Task(
     id="WSNRouting-v0",
-    summary="Route packets over lossy links, a second at a time. Score: share delivered.",
+    summary="Route packets over lossy links. The score is the share delivered.",
     config=RoutingConfig,
     actions=MODES,
     features=features,
     state=RoutingNet,
     settings=settings,
-    advance=build_advance("WSNRouting-v0", RoutingNet, begin, play, observe),
+    begin=begin,
+    play=play,
+    observe=observe,
+    description="A step is one second of IEEE 802.15.4 slots. Nodes make readings, and pass them "
+    "hop by hop to the sink over lossy links. Each node takes the neighbour with the least rank "
+    "plus link cost. A link costs 3 + ETX + (margin / SNR)³, and the margin is 3 dB unless the "
+    "action changes it. An episode ends after `duration_s`, or when all nodes are dead.",
+    reward_meanings=reward.MEANINGS,
     exposed=NETWORK_ARRAYS
     | {
         "parent": Exposed(
@@ -163,10 +173,12 @@ TASK = Task(
     },
     reference_policy="rpl-tuned",
     step_label="time (s)",
-    traces=NETWORK_TRACES,
-    evaluation_options={},
-    tuning_goals=(("score", {}),),
+    traces=NETWORK_TRACES | DELIVERED_TRACE,
     least_telling_score=0,
     own_rewards=own_rewards,
     scene=scene,
+    markers={"queued": ("s", "0.5"), "half full": ("s", "black"), "interferer": ("*", "magenta")},
+    suite=benchmark.SUITE,
+    dataset=benchmark.DATASET,
+    timing=benchmark.TIMING,
 )

@@ -12,26 +12,40 @@ from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED, Episode, batches, play
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.inputs.specs import as_text
-from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.registry import PolicySpec
 
 
 def evaluate(
     env_id: str, policies: Any, seeds: int | Iterable[int] = 30, **options: Any
 ) -> pd.DataFrame:
-    """One row for each policy and seed: `policy`, `seed`, every metric, and `decision_us`.
+    """Run policies on the same seeds.
 
-    `policies` is a list of names, or a dict from label to a name, a `Policy` class or anything
-    with `predict`. `seeds` is a list, or a count of the leaderboard's. A clustered network runs
-    to its last death, and a death that never came is empty.
+    A clustered network runs to its last death, and a death that never came is empty.
+
+    Args:
+        env_id: The environment's id.
+        policies: A list of policies, or a dict of them by label. Each is a name, a path, a
+            `Policy` class or anything with `predict`.
+        seeds: A list of seeds, or a count of the leaderboard's.
+        **options: Options of the environment. Each policy adds those of its own protocol.
+
+    Returns:
+        A row for each policy and seed, with `policy`, `seed`, every metric and `decision_us`. If a
+        policy overruled one of your options, the column `ran_under` says so.
+
+    Example:
+        >>> table = evaluate("WSNCluster-v0", ["leach", "direct"], seeds=2, n_nodes=20)
+        >>> table["policy"].tolist()
+        ['leach', 'leach', 'direct', 'direct']
     """
     task = load_task(env_id)
     config, chosen = evaluation_config(task, options), read_seeds(seeds)
-    configured = [(one, one.configure(task.id, config)) for one in read_entrants(policies)]
+    configured = [(one, one.configure(task.id, config)) for one in read_policies(policies)]
     rows = [
-        episode_row(task, entrant.label, episode)
-        for entrant, own in configured
-        for group in batches(chosen, own, entrant.batched)
-        for episode in play(task.id, own, entrant.build, group)
+        episode_row(task, policy_spec.label, episode)
+        for policy_spec, own in configured
+        for group in batches(chosen, own, policy_spec.batched)
+        for episode in play(task.id, own, policy_spec.build, group)
     ]
     table = pd.DataFrame(rows)
     ran_under = {one.label: as_text(config.overruled_by(own)) for one, own in configured}
@@ -61,15 +75,15 @@ def read_seeds(seeds: int | Iterable[int]) -> Sequence[int]:
     return chosen
 
 
-def read_entrants(policies: Any) -> list[Entrant]:
+def read_policies(policies: Any) -> list[PolicySpec]:
     if isinstance(policies, Mapping):
-        entrants = [Entrant.of(spec, str(label)) for label, spec in policies.items()]
+        specs = [PolicySpec.of(spec, str(label)) for label, spec in policies.items()]
     else:
         several = isinstance(policies, Iterable) and not isinstance(policies, str)
-        entrants = [Entrant.of(spec) for spec in (policies if several else [policies])]
-    if not entrants:
+        specs = [PolicySpec.of(spec) for spec in (policies if several else [policies])]
+    if not specs:
         raise InputError("There is no policy to evaluate.")
-    label, count = Counter(entrant.label for entrant in entrants).most_common(1)[0]
+    label, count = Counter(policy_spec.label for policy_spec in specs).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two policies go by {label!r}. Give each its own label.")
-    return entrants
+    return specs

@@ -12,8 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from wsn_gym.envs.registry import load_task
 from wsn_gym.policies.identity import UserContents, file_digest, package_roots, weight_digests
-from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.registry import PolicySpec
 
 _PRESENTATION = {"cli", "reports", "rendering", "__pycache__"}
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
@@ -42,23 +43,31 @@ def package_digest() -> str:
     return digest(library_versions(), *map(file_digest, files))
 
 
-def config_digest(config: Any) -> str:
-    hooks = [_sources(value) for value in (*config.features.values(), *config.detectors)]
-    return digest(package_digest(), config.identity(), getattr(config, "end", None), hooks)
+def config_digest(env_id: str, config: Any) -> str:
+    task = load_task(env_id)
+    code = task.config, task.play, task.metrics, *config.features.values(), *config.detectors
+    end = getattr(config, "end", None)
+    return digest(package_digest(), task.id, config.identity(), end, _sources(code))
 
 
-def policy_digest(entrant: Entrant) -> str:
+def policy_digest(policy_spec: PolicySpec) -> str:
     """Of its source files and its parameters. Every process finds the same."""
-    params = {name: _sources(value) for name, value in sorted(entrant.params.items())}
-    base = policy_digest(Entrant.of(entrant.params["base"])) if entrant.wraps_policy else None
-    return digest(_sources(entrant.source), params, base)
+    params = {name: _sources(value) for name, value in sorted(policy_spec.params.items())}
+    base = (
+        policy_digest(PolicySpec.of(policy_spec.params["base"]))
+        if policy_spec.wraps_policy
+        else None
+    )
+    return digest(_sources(policy_spec.source), params, base)
 
 
-def values_digest(entrant: Entrant, config: Any) -> str:
+def values_digest(policy_spec: PolicySpec, env_id: str, config: Any) -> str:
     """Of what the source does not show: closures, learned weights and computed globals."""
-    base = values_digest(Entrant.of(entrant.params["base"]), config) if entrant.wraps_policy else ""
-    hooks = config.features, config.detectors
-    return UserContents(entrant.source, dict(entrant.params), hooks, base).digest()
+    task, params = load_task(env_id), dict(policy_spec.params)
+    if policy_spec.wraps_policy:
+        params["base"] = values_digest(PolicySpec.of(params["base"]), env_id, config)
+    world = task.begin, task.play, task.observe, task.metrics, config.features, config.detectors
+    return UserContents(policy_spec.source, params, world).digest()
 
 
 def _sources(value: Any) -> Any:

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import load_task
-from wsn_gym.episodes.bound import network_bound
+from wsn_gym.episodes.bound import bounds_of
 from wsn_gym.episodes.play import batches, play
 from wsn_gym.episodes.traces import Tracer
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.specs import parse_assignments
 from wsn_gym.policies.identity import weight_digests
 from wsn_gym.policies.policy import Policy
-from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.registry import PolicySpec
 from wsn_gym.policies.tuning import trial
 from wsn_gym.study.evaluation import evaluation_config
 from wsn_gym.study.fingerprint import config_digest, digest, library_versions, policy_digest
@@ -54,41 +54,50 @@ class Entry:
     spec: str
     grid: tuple[tuple[str, tuple[Any, ...]], ...] = ()  # parameters to search, and their values
 
-    def resolve(self) -> tuple[Entrant, Any]:
+    def resolve(self) -> tuple[PolicySpec, Any]:
         """The policy and its config. Raises for whatever can be found wrong without running."""
-        entrant = Entrant.of(self.spec)
-        source = entrant.source
+        policy_spec = PolicySpec.of(self.spec)
+        source = policy_spec.source
         if isinstance(source, type) and issubclass(source, Policy):
             own = inspect.signature(source).parameters
-            for setting in entrant.params.items(), *([(k, v)] for k, vs in self.grid for v in vs):
+            for setting in (
+                policy_spec.params.items(),
+                *([(k, v)] for k, vs in self.grid for v in vs),
+            ):
                 source.check_params({name: value for name, value in setting if name not in own})
-            for name in entrant.params.keys() & dict(self.grid):
-                raise InputError(f"{entrant.label} is given {name}, so it cannot also be tuned.")
+            for name in policy_spec.params.keys() & dict(self.grid):
+                raise InputError(
+                    f"{policy_spec.label} is given {name}, so it cannot also be tuned."
+                )
         elif self.grid:
-            raise InputError(f"{entrant.label} is already made, so it has nothing to tune.")
-        return entrant, entrant.configure(self.case.env_id, self.case.config())
+            raise InputError(f"{policy_spec.label} is already made, so it has nothing to tune.")
+        return policy_spec, policy_spec.configure(self.case.env_id, self.case.config())
 
-    def fingerprint(self, entrant: Entrant, config: Any) -> str:
+    def fingerprint(self, policy_spec: PolicySpec, config: Any) -> str:
         """Of what `resolve` gave."""
-        return digest(config_digest(config), policy_digest(entrant), self.grid)
+        return digest(
+            config_digest(self.case.env_id, config), policy_digest(policy_spec), self.grid
+        )
 
 
 def prepare(entry: Entry) -> dict[str, Any]:
     """Do all searching on training seeds, once, and return the parameters it settles."""
-    entrant, config = entry.resolve()
+    policy_spec, config = entry.resolve()
     if entry.grid:
         names, values = zip(*entry.grid, strict=True)
         trials = [
-            {**entrant.params, **dict(zip(names, v, strict=True))}
+            {**policy_spec.params, **dict(zip(names, v, strict=True))}
             for v in itertools.product(*values)
         ]
         env_id = entry.case.env_id
-        best = max(trials, key=lambda p: trial(entrant.source, env_id, config, p, _TUNING_SEEDS))
-        entrant = dataclasses.replace(entrant, params=best)
-    policy = entrant.build(Engine(entry.case.env_id, config), 0)
-    if not isinstance(entrant.source, type):
+        best = max(
+            trials, key=lambda p: trial(policy_spec.source, env_id, config, p, _TUNING_SEEDS)
+        )
+        policy_spec = dataclasses.replace(policy_spec, params=best)
+    policy = policy_spec.build(Engine(entry.case.env_id, config), 0)
+    if not isinstance(policy_spec.source, type):
         return {"settled": {}, "parameters": {}, "weights_sha256": {}} | _libraries()
-    settled = {**entrant.params, **policy.params}
+    settled = {**policy_spec.params, **policy.params}
     in_force = {name: getattr(policy, name) for name in policy.parameters()} | settled
     return {
         "settled": {name: value for name, value in settled.items() if _is_plain(value)},
@@ -111,14 +120,14 @@ def run_episodes(
     entry: Entry, fingerprint: str, params: dict[str, Any], seeds: Sequence[int], every_step: bool
 ) -> dict[int, Any]:
     """Each seed's record."""
-    entrant, config = entry.resolve()
-    if entry.fingerprint(entrant, config) != fingerprint:
+    policy_spec, config = entry.resolve()
+    if entry.fingerprint(policy_spec, config) != fingerprint:
         raise InputError("this worker sees other code, weights or files than the command did")
-    entrant = dataclasses.replace(entrant, params={**entrant.params, **params})
+    policy_spec = dataclasses.replace(policy_spec, params={**policy_spec.params, **params})
     records = {}
-    for group in batches(seeds, config, entrant.batched):
+    for group in batches(seeds, config, policy_spec.batched):
         tracer = Tracer(every_step)
-        episodes = play(entry.case.env_id, config, entrant.build, group, tracer)
+        episodes = play(entry.case.env_id, config, policy_spec.build, group, tracer)
         for episode, trace in zip(episodes, tracer.traces(), strict=True):
             records[episode.seed] = episode._asdict() | {"trace": trace.tolist()}
     return records
@@ -129,4 +138,4 @@ def run_bounds(case: Case, seeds: Sequence[int]) -> dict[int, float]:
     engine = Engine(case.env_id, case.config(), len(seeds))
     engine.seed(seeds)
     engine.reset()
-    return {seed: network_bound(engine.config, engine.state[e]) for e, seed in enumerate(seeds)}
+    return dict(zip(seeds, bounds_of(engine), strict=True))

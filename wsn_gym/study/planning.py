@@ -5,40 +5,28 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.registry import environment_ids, load_task
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.inputs.specs import NEXT_PARAMETER, in_force, parse_value
-from wsn_gym.policies.registry import Entrant, policy_classes
+from wsn_gym.policies.registry import PolicySpec, policy_classes
 from wsn_gym.study.jobs import Case, Entry
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
-# The attack suite compares defences, not every undefended protocol again.
-_ATTACK_SUITE = (
-    "leach-tuned",
-    "rpl-tuned",
-    "watchdog",
-    "trust",
-    "ids-guard",
-    "oracle",
-    "ppo",
-    "ppo-undefended",
-)
 
 
-def _scenarios(env_id: str) -> list[Case]:
-    return [Case(env_id, (), (f"scenario={name}",)) for name in load_task(env_id).config.scenarios]
+def suites() -> dict[str, list[Case]]:
+    """Each suite's cases, from the environments that take part in it."""
+    found: dict[str, list[Case]] = {}
+    for task in map(load_task, environment_ids()):
+        if task.suite:
+            cases = [Case(task.id, (), (text,)) for text in task.suite.cases]
+            found.setdefault(task.suite.name, []).extend(cases)
+    return found
 
 
-def _attacks(env_id: str) -> list[Case]:
-    names = "none", *load_task(env_id).config.attacks, "mixed"
-    return [Case(env_id, (), (f"attack={name}",)) for name in names]
-
-
-SUITES = {
-    "clustering": lambda: _scenarios("WSNCluster-v0"),
-    "routing": lambda: _scenarios("WSNRouting-v0"),
-    "attacks": lambda: _attacks("WSNClusterAttack-v0") + _attacks("WSNRoutingAttack-v0"),
-}
+def _runs_in_suite(name: str, case: Case) -> bool:
+    suite = load_task(case.env_id).suite
+    return not (suite and suite.policies) or name in suite.policies
 
 
 def plan_cases(
@@ -49,16 +37,14 @@ def plan_cases(
         if env_id is None:
             raise InputError("Name an environment, such as WSNCluster-v0, or give --suite.")
         bases = [Case(load_task(env_id).id)]
-    elif suite == "all" or suite in SUITES:
-        bases = [
-            case for name, cases in SUITES.items() if suite in (name, "all") for case in cases()
-        ]
+    elif suite in (known := suites()) or suite == "all":
+        bases = [case for name, cases in known.items() if suite in (name, "all") for case in cases]
         if env_id:
             bases = [case for case in bases if case.env_id == load_task(env_id).id]
             if not bases:
                 raise InputError(f"The suite {suite!r} has no case of {env_id}.")
     else:
-        raise unknown("suite", suite, [*SUITES, "all"])
+        raise unknown("suite", suite, [*known, "all"])
     axes = [[f"{key}={value}" for value in values] for key, values in map(_split_values, sweeps)]
     cases = [
         Case(base.env_id, in_force(sets), base.varied + point)
@@ -88,15 +74,13 @@ def plan_entries(
             grids.setdefault(label, []).append((key, tuple(map(parse_value, values))))
     entries, labels = [], set()
     for spec in specs or policy_classes():
-        entrant = Entrant.of(spec)
-        fitting = [case for case in cases if entrant.fits(case.env_id)]
+        policy_spec = PolicySpec.of(spec)
+        fitting = [case for case in cases if policy_spec.fits(case.env_id)]
         if in_suite and not specs:
-            fitting = [
-                c for c in fitting if spec in _ATTACK_SUITE or not load_task(c.env_id).base_id
-            ]
-        grid = tuple(grids.get(entrant.label, ()))
+            fitting = [case for case in fitting if _runs_in_suite(spec, case)]
+        grid = tuple(grids.get(policy_spec.label, ()))
         entries += [Entry(case, spec, grid) for case in fitting or (cases[:1] if specs else [])]
-        labels.add(entrant.label)
+        labels.add(policy_spec.label)
     for label in grids.keys() - labels:
         raise unknown("policy to tune,", label, labels)
     return sorted(entries, key=lambda entry: cases.index(entry.case))

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wsn_gym.envs.engine import Engine
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.episodes.play import play
 from wsn_gym.physics.network import RUNNING, Network
-from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.registry import PolicySpec
 
 
 def snapshots(
-    env_id: str, config: Any, entrants: Sequence[Entrant], seed: int, n_frames: int
+    env_id: str, config: Any, specs: Sequence[PolicySpec], seed: int, n_frames: int
 ) -> list[list[Network]]:
     """At most `n_frames` evenly spaced moments, each with every policy's network.
 
     A network whose episode has ended stays as it was.
     """
-    reels = [_Reel(2 * n_frames) for _ in entrants]
-    for entrant, reel in zip(entrants, reels, strict=True):
-        play(env_id, entrant.configure(env_id, config), entrant.build, [seed], reel)
+    reels = [_Snapshots(2 * n_frames) for _ in specs]
+    for policy_spec, reel in zip(specs, reels, strict=True):
+        play(env_id, policy_spec.configure(env_id, config), policy_spec.build, [seed], reel)
     last = max(int(reel.final.step) for reel in reels)
     unit = max(reel.stride for reel in reels)
     stride = unit * -(-last // (unit * (n_frames - 1)))
     return [[reel.at(step) for reel in reels] for step in range(0, last + stride, stride)]
 
 
-class _Reel:
+class _Snapshots:
     """Keeps a bounded number of states, by doubling the steps between them."""
 
     def __init__(self, capacity: int) -> None:

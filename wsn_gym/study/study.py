@@ -1,6 +1,5 @@
 """Running many policies in many cases, adding only what the records lack."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -21,7 +20,7 @@ from wsn_gym.study.evaluation import episode_row
 from wsn_gym.study.fingerprint import config_digest, digest, values_digest
 from wsn_gym.study.jobs import Case, Entry, prepare, run_bounds, run_episodes
 from wsn_gym.study.records import Records, StoreError
-from wsn_gym.study.workers import in_folder
+from wsn_gym.study.workers import as_here
 
 _SEEDS_PER_JOB = 5
 _BOUNDS_PER_JOB = 3
@@ -56,25 +55,31 @@ class Study:
         self.runs = [self._admit(entry) for entry in self.entries]
         self.cases = list(dict.fromkeys(entry.case for entry in self.entries))
         self._bound_keys = {
-            case: digest("bound", config_digest(case.config()))
+            case: digest("bound", config_digest(case.env_id, case.config()))
             for case in self.cases
-            if self.with_bound and not why_unbounded(case.config())
+            if self.with_bound and not why_unbounded(load_task(case.env_id), case.config())
         }
         for case in self.cases:
             self._refuse_shared_labels(self.runs_in(case))
 
     def _admit(self, entry: Entry) -> Run:
-        entrant, config = entry.resolve()
-        fingerprint = entry.fingerprint(entrant, config)
+        policy_spec, config = entry.resolve()
+        fingerprint = entry.fingerprint(policy_spec, config)
         # What a ready-made object holds cannot be digested, so its results are never reused.
-        nonce = "" if isinstance(entrant.source, type) else secrets.token_hex()
+        nonce = "" if isinstance(policy_spec.source, type) else secrets.token_hex()
         texts = entry.spec, *entry.case.fixed, *entry.case.varied
         key = digest(
-            fingerprint, values_digest(entrant, config), references(texts), self.every_step, nonce
+            fingerprint,
+            values_digest(policy_spec, entry.case.env_id, config),
+            references(texts),
+            self.every_step,
+            nonce,
         )
-        requires = entrant.needs(entry.case.env_id)
+        requires = policy_spec.needs(entry.case.env_id)
         overruled = entry.case.config().overruled_by(config)
-        return Run(entry, entrant.label, entrant.tags, fingerprint, key, requires, overruled)
+        return Run(
+            entry, policy_spec.label, policy_spec.tags, fingerprint, key, requires, overruled
+        )
 
     @staticmethod
     def _refuse_shared_labels(runs: list[Run]) -> None:
@@ -110,8 +115,8 @@ class Study:
         """Do what is missing. A policy that fails keeps its error, and the others go on."""
         pending: dict[Future[Any], tuple[str, Callable[[Any], None]]] = {}
 
-        def submit(key: str, then: Callable[[Any], None], *job: Any) -> None:
-            pending[executor.submit(in_folder, os.getcwd(), *job)] = key, then
+        def submit(key: str, then: Callable[[Any], None], work: Any, *args: Any) -> None:
+            pending[executor.submit(as_here(work), *args)] = key, then
 
         def store(key: str, by_seed: dict[int, Any]) -> None:
             records.put(key, by_seed)

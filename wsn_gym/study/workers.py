@@ -1,5 +1,6 @@
 """Where work runs: in this process, in local processes, or on a Dask cluster."""
 
+import functools
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -9,6 +10,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from wsn_gym.envs.registry import load_task, references_in_use
 from wsn_gym.inputs.errors import InputError
 
 _CONNECT_TIMEOUT_S = 5
@@ -16,7 +18,11 @@ _RETRIES = 2
 
 
 def one_thread_each() -> None:
-    """Keep numerical libraries that load from now on, here and in new processes, to one thread."""
+    """Keep numerical libraries that load from now on, here and in new processes, to one thread.
+
+    Example:
+        >>> one_thread_each()  # before torch is imported
+    """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
 
@@ -59,10 +65,16 @@ def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Ex
         pool.shutdown()
 
 
-def in_folder(folder: str, work: Callable[..., Any], *args: Any) -> Any:
-    """Run `work` where relative paths mean what they did to the user, if this machine can."""
-    if os.path.isdir(folder):
+def as_here(work: Callable[..., Any]) -> Callable[..., Any]:
+    """`work`, for a worker, which must first find the user's folder and environments."""
+    return functools.partial(_run_in, os.getcwd(), references_in_use(), work)
+
+
+def _run_in(folder: str, environments: list[str], work: Callable[..., Any], *args: Any) -> Any:
+    if os.path.isdir(folder):  # on another machine it may not be
         os.chdir(folder)
+    for reference in environments:
+        load_task(reference)
     return work(*args)
 
 

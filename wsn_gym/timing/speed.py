@@ -13,19 +13,17 @@ import numpy as np
 import pandas as pd
 
 import wsn_gym
-from wsn_gym.core.config import NetworkConfig
-from wsn_gym.envs.engine import Engine
-from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.engine.batch import Engine
+from wsn_gym.envs.registry import load_task, reference_to
 from wsn_gym.jit.rows import Array
-from wsn_gym.policies.registry import Entrant
+from wsn_gym.policies.registry import PolicySpec
 from wsn_gym.policies.tuning import untuned
 
 Work = Callable[[], float]
 """Does a little work, and returns how many network steps that was."""
 
 _REPEATS = 5
-_HEAD_SHARE = 0.1
-_SETTLING_STEPS, _SETTLING_S = 100, 15
+_WARM_UP_STEPS, _WARM_UP_S = 100, 15
 _BURST_NODE_STEPS = 20_000  # between looks at the clock
 
 
@@ -38,14 +36,14 @@ class Path:
     options: dict[str, Any] = field(default_factory=dict)
     n_envs: int = 1
     target: float | None = None  # times CartPole
-    head_share: float = _HEAD_SHARE
+    variant: str = ""  # a name among its `Timing.actions`, if not the usual one
 
     def resolved(self) -> "Path":
         """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
         if (shape := self.options.get("layout")) not in ("line", "spot"):
             return self
-        n = self.options.get("n_nodes", NetworkConfig.model_fields["n_nodes"].default)
-        length_m = (10 * n if "Routing" in self.env_id else 200) * (shape == "line")
+        n = self.options.get("n_nodes", load_task(self.env_id).config.from_options({}).n_nodes)
+        length_m = load_task(self.env_id).timing.line_m(n) * (shape == "line")
         points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
         return replace(self, options=self.options | {"layout": points_m})
 
@@ -56,23 +54,19 @@ class Path:
         return Engine.from_options(self.env_id, options | {"detectors": []}).state.block.nbytes
 
 
-def steady_action(engine: Engine, head_share: float = _HEAD_SHARE) -> Array:
-    """10% heads, no quarantine, and otherwise the neutral action."""
-    mode, n = engine.mode, engine.config.n_nodes
-    nodes, size = np.arange(n), round(1 / head_share)
-    values: dict[str, Any] = {"head": 2 * head_share - 1, "quarantine": -1}
-    if mode.choices:
-        parents = np.where(nodes % size, nodes // size * size, n)
-        values = {"head": nodes % size == 0, "parent": parents, "election": 2}
+def steady_action(engine: Engine, variant: str = "") -> Array:
+    """The action that is repeated while the environment is timed."""
+    mode, n, actions = engine.mode, engine.config.n_nodes, engine.task.timing.actions
+    values = actions[variant or next(iter(actions))](mode, n)
     rows = np.array([np.broadcast_to(values.get(name, 0), n) for name in mode.per_node]).T
     flat = np.r_[[values.get(name, 0) for name in mode.shared], rows.ravel()]
     return flat.astype(engine.action_space.dtype).reshape(engine.action_shape)
 
 
-def _settle(step: Work) -> None:
+def _warm_up(step: Work) -> None:
     """Play past a routed network's first seconds, which are its busiest, unless that takes long."""
-    deadline_s = time.perf_counter() + _SETTLING_S
-    for _ in range(_SETTLING_STEPS):
+    deadline_s = time.perf_counter() + _WARM_UP_S
+    for _ in range(_WARM_UP_STEPS):
         if time.perf_counter() < deadline_s:
             step()
 
@@ -87,14 +81,14 @@ def _stepping(env: gym.Env[Any, Any], action: Any, count: int) -> Work:
                 env.reset()
         return count
 
-    _settle(lambda: work(1))
+    _warm_up(lambda: work(1))
     return work
 
 
 def _single(path: Path) -> Work:
     env: Any = gym.make(path.env_id, **path.options)
     return _stepping(
-        env, steady_action(env.engine, path.head_share), 1 + _BURST_NODE_STEPS // env.config.n_nodes
+        env, steady_action(env.engine, path.variant), 1 + _BURST_NODE_STEPS // env.config.n_nodes
     )
 
 
@@ -105,7 +99,7 @@ def _batch(env: Any) -> Work:
         env.step(actions)
         return env.num_envs
 
-    _settle(work)
+    _warm_up(work)
     return work
 
 
@@ -144,11 +138,11 @@ def _evaluate(path: Path) -> Work:
 def _policy(path: Path) -> Work:
     """Deciding and stepping, as in a user's own loop."""
     options = dict(path.options)
-    entrant = Entrant.of(options.pop("policy"))
-    config = entrant.configure(path.env_id, load_task(path.env_id).config.from_options(options))
+    policy_spec = PolicySpec.of(options.pop("policy"))
+    config = policy_spec.configure(path.env_id, load_task(path.env_id).config.from_options(options))
     env: Any = gym.make(path.env_id, _config=config)
     with untuned():
-        policy, seen = entrant.build(env.engine, 0), [env.reset(seed=0)[0]]
+        policy, seen = policy_spec.build(env.engine, 0), [env.reset(seed=0)[0]]
 
     def work() -> float:
         seen[0], _, terminated, truncated, _ = env.step(policy.predict(seen[0])[0])
@@ -169,7 +163,7 @@ def _command_line(path: Path) -> Work:
             if isinstance(points_m := path.options.get("layout"), np.ndarray):
                 options["layout"] = f"{out}/layout.txt"
                 np.savetxt(options["layout"], points_m)
-            words = ["leaderboard", path.env_id, "--policy", policy, "--no-bound"]
+            words = ["leaderboard", reference_to(path.env_id), "--policy", policy, "--no-bound"]
             words += ["--seeds", str(path.n_envs), "--jobs", "1", "--out", out]
             words += [w for k, v in options.items() for w in ("--set", f"{k}={v}")]
             subprocess.run(

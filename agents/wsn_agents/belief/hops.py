@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
 
 
 class Hops(NamedTuple):

@@ -1,6 +1,6 @@
 """Training the deep belief network: contrastive divergence, then labels, then reward."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,9 @@ import torch
 
 from wsn_agents.belief.hops import Hops
 from wsn_agents.belief.network import BeliefNetwork
-from wsn_agents.recipe import Recipe
-from wsn_agents.training import Advance, Stage
-from wsn_gym.jit.rows import Array
-from wsn_gym.policies.registry import Entrant
+from wsn_agents.learning.loop import Advance, Stage
+from wsn_agents.learning.recipe import Recipe
+from wsn_gym.compiling import Array
 
 _BATCH, _MOST_SENDERS = 256, 30
 
@@ -30,7 +29,7 @@ class Learner:
         self.policy: Any = BeliefNetwork(self._envs[0].observation_space)
         self.policy_kwargs: dict[str, Any] = {}
         router = self._router(self._envs[0], None)
-        self.entrant = Entrant("", type(router), router.params)
+        self.policy_spec = partial(router.__class__, **router.params)
         self._rng, self._fitted = np.random.default_rng(recipe.seed), 0
         self._optimiser = torch.optim.Adam(self.policy.parameters())
 

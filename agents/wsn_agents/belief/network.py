@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from wsn_gym.jit.rows import Array
+from wsn_gym.compiling import Array
 
 N_INPUTS, UNITS_PER_INPUT, HIDDEN, TOP = 4, 28, 128, 64
 
@@ -41,6 +41,8 @@ class Rbm(nn.Linear):
 class BeliefNetwork(nn.Module):
     """Inputs in [0, 1] become thermometer codes, pass two RBMs and an MLP, and give a cost."""
 
+    takes_any_size = True
+
     def __init__(self, observation_space: Any = None, *_: Any) -> None:
         """A policy folder also passes an action space and a schedule, of no use here."""
         super().__init__()
@@ -68,5 +70,5 @@ class BeliefNetwork(nn.Module):
         from wsn_agents.belief.clustering import DbnRlMrfo
         from wsn_agents.belief.routing import DbnRouter
 
-        clustered = self.observation_space.env_id.startswith("WSNCluster")
+        clustered = "head" in self.observation_space.action_names
         return (DbnRlMrfo if clustered else DbnRouter)(env, seed, network=self, **params)

@@ -25,7 +25,7 @@ class FuzzyCMeans(KMeans):
 @remembered
 def fuzzy_c_means(x_m: Array, y_m: Array, count: int) -> tuple[Array, Array, Array]:
     """Each node's group, and the centres' x and y."""
-    at_x_m, at_y_m = _settle(x_m, y_m, *kmeans(x_m, y_m, count)[1:])
+    at_x_m, at_y_m = _move_centres(x_m, y_m, *kmeans(x_m, y_m, count)[1:])
     return nearest_of(x_m, y_m, at_x_m, at_y_m), at_x_m, at_y_m
 
 
@@ -40,7 +40,7 @@ def memberships(x_m: float, y_m: float, at_x_m: Array, at_y_m: Array, out: Array
 
 
 @compiled(error_model="numpy")  # a check for zero would stop the divisions from vectorising
-def _settle(x_m: Array, y_m: Array, at_x_m: Array, at_y_m: Array) -> tuple[Array, Array]:
+def _move_centres(x_m: Array, y_m: Array, at_x_m: Array, at_y_m: Array) -> tuple[Array, Array]:
     share = np.empty(len(at_x_m))
     for _ in range(_ITERATIONS):
         sums = np.zeros((3, len(share)))

@@ -5,14 +5,29 @@ from typing import Any, ClassVar
 
 import wsn_gym
 from wsn_gym.compiling import Array
+from wsn_gym.tasks import load_task
 
-DEFAULT_BASES = {"WSNClusterAttack-v0": "leach-tuned", "WSNRoutingAttack-v0": "rpl-tuned"}
+
+def _usual_base(env_id: str) -> str:
+    """The tuned classic protocol of the environment without attacks."""
+    return load_task(load_task(env_id).base_id).reference_policy
 
 
 class Defence(wsn_gym.Policy):
-    """Subclass it and write `suspects`."""
+    """A policy that adds a quarantine to another. Subclass it and write `suspects`.
 
-    envs = tuple(DEFAULT_BASES)
+    Args:
+        env: An attack environment.
+        seed: The seed of the policy's own draws.
+        **params: Its parameters. `base` names the policy that it protects.
+
+    Example:
+        >>> class Strict(Defence):
+        ...     def suspects(self, obs):
+        ...         return self.columns(obs)["forwarding"] < 0.5
+    """
+
+    envs = ("WSNClusterAttack-v0", "WSNRoutingAttack-v0")
     # Whatever the attack at hand, and under none too, a defence has the same settings.
     tuning_options: ClassVar[Mapping[str, Any]] = {"attack": "mixed"}
     wraps_base = True
@@ -21,19 +36,24 @@ class Defence(wsn_gym.Policy):
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         self._protocol: Any = None
         super().__init__(env, seed, **params)
-        self._protocol = wsn_gym.make_policy(
-            self.base or DEFAULT_BASES[self.env_id], env, self.seed
-        )
+        self._protocol = wsn_gym.make_policy(self.base or _usual_base(self.env_id), env, self.seed)
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        base = wsn_gym.policy_needs(params.get("base") or DEFAULT_BASES[env_id], env_id)
+        base = wsn_gym.policy_needs(params.get("base") or _usual_base(env_id), env_id)
         own = list(cls.requires.get("detectors", ()))
         detectors = own + [d for d in base.get("detectors", ()) if d not in own]
         return base | dict(cls.requires) | ({"detectors": detectors} if detectors else {})
 
     def suspects(self, obs: Array) -> Array:
-        """(n_envs, N) bool: the nodes to put in quarantine."""
+        """Choose the quarantine.
+
+        Args:
+            obs: (n_envs, N * features) observations.
+
+        Returns:
+            (n_envs, N) bool: the nodes to put in quarantine.
+        """
         raise NotImplementedError
 
     def act(self, obs: Array) -> Array:

@@ -19,7 +19,7 @@ class IdsGuard(Defence):
     """Quarantine a node whose chance of being an attacker passes `threshold`.
 
     That chance is the sum of the detector's outputs other than the harmless class. A node stays
-    barred until it falls below `release` times the threshold, so that a verdict does not flicker.
+    in quarantine until it falls below `release` times the threshold, so that it does not flicker.
     """
 
     tags = ("learned",)

@@ -15,4 +15,4 @@ class Oracle(Defence):
         self._state = engine.state
 
     def suspects(self, obs: Array) -> Array:
-        return ~self._state.counted & (self._state.step >= self.config.attack_start)[:, None]
+        return ~self._state.honest & (self._state.step >= self.config.attack_start)[:, None]

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from wsn_baselines.routing.protocol import MARGIN_SEARCH, MarginDb
-from wsn_baselines.routing.table import N_ENTRIES, TableProtocol, link_attempts, read, usable
+from wsn_baselines.routing.table import TableProtocol, link_attempts, read, usable
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
+from wsn_gym.constants import TABLE_SIZE
 
 _OWN_M, _ENTRY_M, _RANK, _SNR_DB, _ETX = range(5)
 
@@ -41,7 +42,7 @@ def _forward(rows: Array, layout: Array, margin_db: float) -> Array:
     for e in range(len(rows)):
         for i in range(rows.shape[1]):
             row, best = rows[e, i], -np.inf
-            for k in range(N_ENTRIES):
+            for k in range(TABLE_SIZE):
                 progress_m = read(row, layout, _OWN_M, 0) - read(row, layout, _ENTRY_M, k)
                 attempts = link_attempts(
                     read(row, layout, _ETX, k), read(row, layout, _SNR_DB, k), margin_db

@@ -11,7 +11,7 @@ from wsn_baselines.routing.protocol import (
     N_TUNING_SEEDS,
     MarginDb,
     RoutingProtocol,
-    handicap,
+    relay_cost_for,
 )
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
@@ -37,5 +37,5 @@ class NoiseAware(RoutingProtocol):
     def act(self, obs: Array) -> Array:
         actions = np.zeros((len(obs), self.config.n_nodes, 2), np.float32)
         margin_db = self.margin_db + self.gain * self.columns(obs)["noise_db"]
-        actions[..., 0] = np.minimum(handicap(margin_db), 1)
+        actions[..., 0] = np.minimum(relay_cost_for(margin_db), 1)
         return actions

@@ -7,11 +7,18 @@ import numpy as np
 from pydantic import Field
 
 import wsn_gym
-from wsn_baselines.routing.protocol import N_TUNING_SEEDS, MarginDb, RoutingProtocol, handicap
+from wsn_baselines.routing.protocol import (
+    N_TUNING_SEEDS,
+    MarginDb,
+    PowerDbm,
+    RoutingProtocol,
+    relay_cost_for,
+)
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
+from wsn_gym.constants import POWER_DBM, POWER_SPAN_DB
 
-_LEVELS_DBM = np.array([-25.0, -15, -10, -7, -5, -3, -1, 0])
+_LEVELS_DBM = np.sort(POWER_DBM)
 _RAISE_AT, _LOWER_AT = 0.5, 0.05
 Weight = Annotated[float, Field(ge=0)]
 
@@ -28,7 +35,7 @@ class PredictiveRouter(RoutingProtocol):
     margin_db: MarginDb = 4.5
     noise_gain: Weight = 0.6
     loss_db: Weight = TUNED
-    floor_dbm: Annotated[float, Field(ge=-25, le=0)] = 0.0
+    floor_dbm: PowerDbm = 0.0
     detector: Any = "loss"
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
@@ -54,4 +61,6 @@ class PredictiveRouter(RoutingProtocol):
             - (lost < _LOWER_AT)
         )
         power_dbm = np.maximum(_LEVELS_DBM.take(level, mode="clip"), self.floor_dbm)
-        return np.stack([np.minimum(handicap(margin_db), 1), power_dbm / 25], axis=-1)
+        return np.stack(
+            [np.minimum(relay_cost_for(margin_db), 1), power_dbm / POWER_SPAN_DB], axis=-1
+        )

@@ -8,17 +8,18 @@ from pydantic import Field
 
 from wsn_gym import TUNED, Policy, Search
 from wsn_gym.compiling import Array
+from wsn_gym.constants import MARGIN_DB, POWER_SPAN_DB, RELAY_COST_DB
 
-FULL_HANDICAP_DB, DEFAULT_MARGIN_DB = 15.0, 3.0
-MarginDb = Annotated[float, Field(ge=-12, le=18)]
+MarginDb = Annotated[float, Field(ge=MARGIN_DB - RELAY_COST_DB, le=MARGIN_DB + RELAY_COST_DB)]
+PowerDbm = Annotated[float, Field(ge=-POWER_SPAN_DB, le=0)]
 MARGINS_DB = (0.0, 1.5, 3.0, 4.5, 6.0, 7.5, 9.0, 12.0)
 N_TUNING_SEEDS = 6
 MARGIN_SEARCH = Search(MARGINS_DB[::2], 6, N_TUNING_SEEDS)
 
 
-def handicap(margin_db: Any) -> Any:
+def relay_cost_for(margin_db: Any) -> Any:
     """The action that asks links for this margin over the noise floor."""
-    return (margin_db - DEFAULT_MARGIN_DB) / FULL_HANDICAP_DB
+    return (margin_db - MARGIN_DB) / RELAY_COST_DB
 
 
 class RoutingProtocol(Policy):
@@ -44,7 +45,7 @@ class FixedMetric(RoutingProtocol):
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         self._action = np.array(
-            [[*self.ETX_AND_HOP, handicap(self.margin_db), 0, 0, 0]], np.float32
+            [[*self.ETX_AND_HOP, relay_cost_for(self.margin_db), 0, 0, 0]], np.float32
         )
 
     def searches(self) -> Mapping[str, Search]:

@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from wsn_baselines.routing.protocol import MARGIN_SEARCH, N_TUNING_SEEDS, MarginDb
-from wsn_baselines.routing.table import N_ENTRIES, TableProtocol, link_attempts, read, usable
+from wsn_baselines.routing.table import TableProtocol, link_attempts, read, usable
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
+from wsn_gym.constants import HOP_COST, TABLE_SIZE
 
 _ATTEMPTS, _FAILED, _DELAY_S, _OWN_RANK, _NODE, _RANK, _SNR_DB, _ETX = range(8)
 _SECONDS_PER_RANK = 0.004  # a first guess: a hop is 4 in rank, and takes some 16 ms
@@ -41,7 +42,7 @@ class QRouting(TableProtocol):
     def act(self, obs: Array) -> Array:
         rows = self.rows(obs)
         if len(self._memory) != len(rows):
-            self._memory = np.zeros((len(rows), 4, self.config.n_nodes, N_ENTRIES))
+            self._memory = np.zeros((len(rows), 4, self.config.n_nodes, TABLE_SIZE))
         self._memory[self.columns(obs).shared("time_s")[:, 0] == 0] = 0
         return _learn_and_choose(rows, self._layout, self._memory, self.rate, self.margin_db)
 
@@ -64,13 +65,13 @@ def _learn_and_choose(
                 correction_s[i, k] += rate * (max(sample_s, q_s[i, k] * (failed == 1)) - q_s[i, k])
         for i in range(n):
             row, best_s, current = rows[e, i], np.inf, int(last[i, 0])
-            for k in range(N_ENTRIES):
+            for k in range(TABLE_SIZE):
                 node = np.rint(read(row, layout, _NODE, k)) + 1
                 correction_s[i, k] *= (1 - _FORGETTING) * (node == held[i, k])
                 attempts = link_attempts(
                     read(row, layout, _ETX, k), read(row, layout, _SNR_DB, k), margin_db
                 )
-                guess_s = _SECONDS_PER_RANK * (read(row, layout, _RANK, k) + 3 + attempts)
+                guess_s = _SECONDS_PER_RANK * (read(row, layout, _RANK, k) + HOP_COST + attempts)
                 held[i, k], q_s[i, k] = node, guess_s + correction_s[i, k]
                 below = read(row, layout, _RANK, k) >= read(row, layout, _OWN_RANK, 0)
                 cost_s = q_s[i, k] - _HYSTERESIS_S * (k == current) + below

@@ -5,21 +5,22 @@ leaves it off), probes, version numbers that wrap, and 6LoWPAN fragments.
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
 
 from wsn_baselines.routing.protocol import (
     MARGINS_DB,
     N_TUNING_SEEDS,
     FixedMetric,
     MarginDb,
+    PowerDbm,
     RoutingProtocol,
-    handicap,
+    relay_cost_for,
 )
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
+from wsn_gym.constants import POWER_SPAN_DB
 
 
 class RplOf0(FixedMetric):
@@ -50,11 +51,11 @@ class TunedRpl(RoutingProtocol):
 
     batched = True
     margin_db: MarginDb = TUNED
-    power_dbm: Annotated[float, Field(ge=-25, le=0)] = TUNED
+    power_dbm: PowerDbm = TUNED
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
-        row = np.array([handicap(self.margin_db), self.power_dbm / 25], np.float32)
+        row = np.array([relay_cost_for(self.margin_db), self.power_dbm / POWER_SPAN_DB], np.float32)
         self._action = np.tile(row, (1, self.config.n_nodes))
 
     def searches(self) -> Mapping[str, Search]:

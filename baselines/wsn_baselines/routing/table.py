@@ -6,9 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wsn_baselines.routing.protocol import RoutingProtocol
-from wsn_gym.compiling import Array, kernel
-
-N_ENTRIES = 10
+from wsn_gym.compiling import Array, decode_column, kernel
 
 
 class TableProtocol(RoutingProtocol):
@@ -31,7 +29,8 @@ class TableProtocol(RoutingProtocol):
 @kernel
 def read(row: Array, layout: Array, name: int, entry: int) -> float:
     """A column, or one entry of a table's columns, in physical units."""
-    return float(row[int(layout[name, 0]) + entry] * layout[name, 1] + layout[name, 2])
+    observed = row[int(layout[name, 0]) + entry]
+    return float(decode_column(observed, layout[name, 1], layout[name, 2]))
 
 
 @kernel

@@ -4,9 +4,9 @@ import math
 
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.streams import TRAFFIC, fold, lasting, uniform
+from wsn_gym.physics.streams import TRAFFIC, episode_stream, fold, uniform
 from wsn_gym.routing import stages
-from wsn_gym.routing.radio.calendar import book, wake
+from wsn_gym.routing.radio.scheduler import schedule, start_backoff
 from wsn_gym.routing.radio.transceiver import SLOT_S, SLOTS_PER_STEP
 from wsn_gym.routing.state import (
     ATTACK,
@@ -39,7 +39,7 @@ def start_traffic(net: RoutingNet) -> None:
 @kernel
 def _plan_reading(net: RoutingNet, i: int) -> None:
     """Draws are keyed on the node and its count, so every policy meets the same traffic."""
-    share = uniform(fold(lasting(net, TRAFFIC), i), net.readings_made[i])
+    share = uniform(fold(episode_stream(net, TRAFFIC), i), net.readings_made[i])
     if not net.periodic_traffic:
         gaps = -maths.log(1.0 - share)
     else:
@@ -49,17 +49,17 @@ def _plan_reading(net: RoutingNet, i: int) -> None:
 
 
 @kernel
-def book_readings(net: RoutingNet) -> None:
-    """Fill the calendar with the first reading of each node in this step."""
+def schedule_readings(net: RoutingNet) -> None:
+    """Schedule the first reading of each node in this step."""
     net.first_reading[:] = NONE
     for i in range(net.n_nodes):
-        _book_reading(net, i)
+        _schedule_reading(net, i)
 
 
 @kernel
-def _book_reading(net: RoutingNet, i: int) -> None:
+def _schedule_reading(net: RoutingNet, i: int) -> None:
     if net.reading_slot[i] < net.step * SLOTS_PER_STEP:
-        book(net.first_reading, net.next_reading, int(net.reading_slot[i]) % SLOTS_PER_STEP, i)
+        schedule(net.first_reading, net.next_reading, int(net.reading_slot[i]) % SLOTS_PER_STEP, i)
 
 
 @kernel
@@ -68,14 +68,14 @@ def make_readings(net: RoutingNet, at: int) -> None:
     while net.first_reading[at] != NONE:
         i = int(net.first_reading[at])
         net.first_reading[at] = net.next_reading[i]
-        net.generated += net.counted[i]
+        net.generated += net.honest[i]
         if net.alive[i]:
             _enqueue(net, i, i, net.slot, 0, net.slot)
         else:
-            net.never_made += net.counted[i]
+            net.due_from_dead += net.honest[i]
             drop(net, i, i, DEAD_NODE)
         _plan_reading(net, i)
-        _book_reading(net, i)
+        _schedule_reading(net, i)
 
 
 @kernel
@@ -91,10 +91,10 @@ def lose_remaining_readings(net: RoutingNet) -> None:
             count += 1
             _plan_reading(net, i)
         left_s = max(end_slot - net.reading_slot[i], 0.0) * SLOT_S
-        lost = (count + math.ceil(left_s * net.packets_per_s)) * net.counted[i]
+        lost = (count + math.ceil(left_s * net.packets_per_s)) * net.honest[i]
         net.blamed[i] += count
         net.generated += lost
-        net.never_made += lost
+        net.due_from_dead += lost
         net.dropped[DEAD_NODE] += lost
         net.lost_now += lost
 
@@ -102,7 +102,7 @@ def lose_remaining_readings(net: RoutingNet) -> None:
 @kernel
 def drop(net: RoutingNet, at: int, origin: int, reason: int) -> None:
     net.blamed[at] += 1
-    if net.counted[origin]:
+    if net.honest[origin]:
         net.dropped[reason] += 1
         net.lost_now += 1
         stages.on_loss(net, at, reason)
@@ -123,7 +123,7 @@ def _enqueue(net: RoutingNet, i: int, origin: int, born_slot: int, hops: int, sl
     packet[QUEUED_SLOT] = slot
     net.queue_length[i] += 1
     if routed:
-        wake(net, i, slot, 0)
+        start_backoff(net, i, slot, 0)
 
 
 @kernel
@@ -136,7 +136,7 @@ def hand_over(net: RoutingNet, sender: int, receiver: int) -> None:
         _deliver(net, origin, net.slot + 1 - packet[BORN_SLOT], hops)
         return
     net.received[receiver] += 1
-    if stages.swallows(net, receiver):
+    if stages.drops_on_purpose(net, receiver):
         drop(net, receiver, origin, ATTACK)
     elif hops >= net.hop_limit:
         drop(net, receiver, origin, HOP_LIMIT)
@@ -146,9 +146,9 @@ def hand_over(net: RoutingNet, sender: int, receiver: int) -> None:
 
 @kernel
 def _deliver(net: RoutingNet, origin: int, slots: int, hops: int) -> None:
-    if net.barred[origin]:
+    if net.quarantined[origin]:
         drop(net, origin, origin, QUARANTINE)
-    elif net.counted[origin]:
+    elif net.honest[origin]:
         net.delivered += 1
         net.hops_made += hops
         net.latency_slots += slots
@@ -169,11 +169,11 @@ def release_first(net: RoutingNet, i: int, reason: int) -> None:
     net.held_slots[i] += net.slot + 1 - packet[QUEUED_SLOT]
     net.queue_start[i] = (net.queue_start[i] + 1) * (net.queue_start[i] + 1 < net.queue_packets)
     net.queue_length[i] -= 1
-    net.handed_over[i], net.failures[i], net.deferrals[i] = False, 0, 0
+    net.handed_over[i], net.failures[i], net.busy_ccas[i] = False, 0, 0
 
 
 @kernel
-def release_stranded(net: RoutingNet, i: int) -> None:
+def drop_unroutable(net: RoutingNet, i: int) -> None:
     """Drop what a node with no route has held for long enough, or all that a dead node holds."""
     patience_slots = _ROUTE_WAIT_SLOTS if net.signalling == ON_DEMAND and net.alive[i] else -1
     while net.queue_length[i]:

@@ -2,6 +2,9 @@
 
 An advert carries its sender's rank, hops, version, parent and position. A request asks for
 adverts. Nothing about a route reaches a node in any other way.
+
+The two frames stand for those of three protocols. An advert is RPL's DIO, DSDV's update and AODV's
+RREP. A request is RPL's DIS and AODV's RREQ.
 """
 
 from wsn_gym.jit.kernels import kernel
@@ -10,10 +13,10 @@ from wsn_gym.routing.protocol.tables import (
     cheapest_entry,
     clear_table,
     find_entry,
-    note_advert,
     price_entries,
+    record_advert,
 )
-from wsn_gym.routing.radio.calendar import book, now_s, wake
+from wsn_gym.routing.radio.scheduler import now_s, schedule, start_backoff
 from wsn_gym.routing.radio.transceiver import SLOTS_PER_STEP
 from wsn_gym.routing.state import (
     ADVERT,
@@ -55,7 +58,7 @@ def start_signalling(net: RoutingNet) -> None:
         elif net.signalling == TRICKLE and i != sink:
             net.request_at_s[i] = _SOLICIT_EVERY_S * (0.5 + _timer_draw(net, i))
     if net.signalling == TRICKLE:
-        announce(net, sink)
+        trigger_advert(net, sink)
 
 
 @kernel
@@ -72,11 +75,11 @@ def _begin_interval(net: RoutingNet, i: int, start_s: float, length_s: float) ->
 @kernel
 def _send(net: RoutingNet, i: int, kind: int) -> None:
     net.frames_due[i, kind] = max(net.frames_due[i, kind], 1)
-    wake(net, i, net.slot + 1, _JITTER_DOUBLINGS)
+    start_backoff(net, i, net.slot + 1, _JITTER_DOUBLINGS)
 
 
 @kernel
-def announce(net: RoutingNet, i: int) -> None:
+def trigger_advert(net: RoutingNet, i: int) -> None:
     """A node has news. Trickle starts over, and the others advertise now, once a second at most."""
     if net.signalling == TRICKLE:
         if net.interval_s[i] > net.trickle_min_s:
@@ -88,8 +91,8 @@ def announce(net: RoutingNet, i: int) -> None:
 
 
 @kernel
-def book_timers(net: RoutingNet) -> None:
-    """Fill the calendar with this step's timers. One set during a step runs from the next."""
+def schedule_timers(net: RoutingNet) -> None:
+    """Schedule this step's timers. One set during a step runs from the next."""
     net.first_timer[:] = NONE
     for i in range(net.n_places):
         if net.interval_end_s[i] < net.step and net.advert_at_s[i] == NEVER_S:
@@ -99,7 +102,7 @@ def book_timers(net: RoutingNet) -> None:
         due_s = min(net.advert_at_s[i], net.request_at_s[i])
         if due_s < net.step and (i == net.n_nodes or net.alive[i]):
             at = int(max(due_s - (net.step - 1), 0.0) * SLOTS_PER_STEP)
-            book(net.first_timer, net.next_timer, at, i)
+            schedule(net.first_timer, net.next_timer, at, i)
 
 
 @kernel
@@ -143,7 +146,7 @@ def _request_on_time(net: RoutingNet, i: int) -> None:
 
 
 @kernel
-def tend_on_demand(net: RoutingNet) -> None:
+def maintain_on_demand_routes(net: RoutingNet) -> None:
     """Unused routes lapse, and a node that holds packets with no route starts to search."""
     for i in range(net.n_nodes):
         if net.parent[i] == NONE:
@@ -154,7 +157,7 @@ def tend_on_demand(net: RoutingNet) -> None:
 
 
 @kernel
-def adopt(net: RoutingNet, i: int, k: int) -> None:
+def set_parent(net: RoutingNet, i: int, k: int) -> None:
     """Make an entry the node's parent, or with NONE leave it without, and pass on any news."""
     had_route, hops_before = net.parent[i] != NONE, net.hops[i]
     net.parent_entry[i] = k
@@ -170,27 +173,27 @@ def adopt(net: RoutingNet, i: int, k: int) -> None:
     if not had_route:
         net.requests_made[i], net.used_step[i] = 0, net.step
         if net.queue_length[i]:
-            wake(net, i, net.slot + 1, 0)
+            start_backoff(net, i, net.slot + 1, 0)
     jump = _RANK_JUMP_HOPS * max(net.hop_cost + net.etx_weight, 1.0)
     if net.signalling == TRICKLE:
         news = abs(net.rank[i] - net.advertised_rank[i]) > jump
     else:
         news = net.signalling == PERIODIC and net.hops[i] > hops_before
     if news or not had_route:
-        announce(net, i)
+        trigger_advert(net, i)
 
 
 @kernel
 def _lose_route(net: RoutingNet, i: int) -> None:
-    announce(net, i)
+    trigger_advert(net, i)
     if net.signalling != PERIODIC:  # after a pause, in which those below hear of the loss
         net.request_at_s[i] = now_s(net) + 1.0 + _timer_draw(net, i)
 
 
 @kernel
-def choose_again(net: RoutingNet, i: int) -> None:
+def reselect_parent(net: RoutingNet, i: int) -> None:
     price_entries(net, i)
-    adopt(net, i, cheapest_entry(net, i))
+    set_parent(net, i, cheapest_entry(net, i))
 
 
 @kernel
@@ -198,7 +201,7 @@ def lose_parent(net: RoutingNet, i: int) -> None:
     """The parent is no longer of use. A route found on demand has no spare."""
     if net.signalling == ON_DEMAND:
         clear_table(net, i)
-    choose_again(net, i)
+    reselect_parent(net, i)
 
 
 @kernel
@@ -214,14 +217,14 @@ def hear_advert(
     if i == net.n_nodes:
         return
     if rank >= NO_RANK or hops >= net.hop_limit or net.parent[sender] == i:
-        _strike_out(net, i, sender)
+        _invalidate_entry(net, i, sender)
     elif net.signalling != ON_DEMAND or net.parent[i] != NONE or _has_asked(net, i):
-        k = note_advert(net, i, sender, snr, rank, hops, version)
+        k = record_advert(net, i, sender, snr, rank, hops, version)
         if k != NONE and net.parent[i] == NONE:
-            choose_again(net, i)
+            reselect_parent(net, i)
         elif k != NONE and k == net.parent_entry[i]:
             price_entries(net, i)
-            adopt(net, i, k)
+            set_parent(net, i, k)
 
 
 @kernel
@@ -238,13 +241,13 @@ def _meet_version(net: RoutingNet, i: int, version: int) -> bool:
         if i != net.n_nodes:
             net.advertised_version[i], net.advertised_rank[i] = version, NO_RANK
             net.entry_rank[i][:] = NO_RANK
-            choose_again(net, i)
-    announce(net, i)
+            reselect_parent(net, i)
+    trigger_advert(net, i)
     return bool(newer)
 
 
 @kernel
-def _strike_out(net: RoutingNet, i: int, neighbour: int) -> None:
+def _invalidate_entry(net: RoutingNet, i: int, neighbour: int) -> None:
     """A neighbour has no route, or has one through this node."""
     k = find_entry(net, i, neighbour)
     if k != NONE:
@@ -257,9 +260,9 @@ def _strike_out(net: RoutingNet, i: int, neighbour: int) -> None:
 def hear_request(net: RoutingNet, i: int, sender: int) -> None:
     """All requests seek the one sink, so a node relays one a second, whoever asked."""
     if net.signalling == ON_DEMAND and i != net.n_nodes:
-        _strike_out(net, i, sender)
+        _invalidate_entry(net, i, sender)
     if net.rank[i] < NO_RANK:
-        announce(net, i)
+        trigger_advert(net, i)
     elif (
         net.signalling == ON_DEMAND and net.request_ttl[sender] > 1 and net.asked_step[i] < net.step
     ):
@@ -272,6 +275,6 @@ def hear_data(net: RoutingNet, i: int, sender: int) -> None:
     """A packet carries its sender's rank. One that is not going down in rank betrays stale news."""
     net.used_step[sender] = net.step
     if net.parent[i] == sender:
-        _strike_out(net, i, sender)
+        _invalidate_entry(net, i, sender)
     if net.rank[i] >= net.rank[sender]:
-        announce(net, i)
+        trigger_advert(net, i)

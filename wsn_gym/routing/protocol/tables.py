@@ -1,8 +1,8 @@
 """Neighbour tables, and the parent that a node picks from its own.
 
-A link costs `hop_cost + etx_weight * ETX + weakness`. ETX is the measured attempts per packet.
-Weakness is (margin / SNR)³, which is the further attempts that the signal's strength predicts.
-A handicap or a lower power of x dB raises the margin by x dB. No term is ever negative.
+A link costs `hop_cost + etx_weight * ETX + snr_penalty`. ETX is the measured attempts per packet.
+The penalty is (margin / SNR)³, the further attempts that the signal's strength predicts.
+A `relay_cost` or a lower power of x dB raises the margin by x dB. No term is ever negative.
 """
 
 import math
@@ -20,14 +20,14 @@ ETX_SMOOTHING, SNR_SMOOTHING = 0.05, 0.3
 _LOST_PACKET_ATTEMPTS = 12  # added to the attempts of a packet that was never acknowledged
 _PRIOR_PACKETS = 3  # a link's first packets count for more, as in Contiki-NG
 _FIRST_HEARING = 0.6  # the frames that get through on a weak link are its luckiest
-_MOST_WEAKNESS = 50.0
+_MAX_SNR_PENALTY = 50.0
 _ETX_RECOVERY = 1 / 300  # a second, on unused links; it stands in for probing
 _LEAST_LINK_COST = 0.05  # keeps ranks rising away from the sink
-_POWER_HANDICAP = maths.from_db(-3 * POWER_DBM)
+_POWER_FACTOR = maths.from_db(-3 * POWER_DBM)
 
 
 @kernel
-def handicap_of(extra_db: float) -> float:
+def margin_factor_of(extra_db: float) -> float:
     return maths.from_db(3 * (MARGIN_DB + extra_db))
 
 
@@ -40,7 +40,7 @@ def clear_table(net: RoutingNet, i: int) -> None:
 @kernel
 def forget(net: RoutingNet, i: int, k: int) -> None:
     net.entry_node[i, k], net.entry_rank[i, k], net.entry_etx[i, k] = NONE, NO_RANK, 1.0
-    net.entry_weakness[i, k] = net.entry_snr_db[i, k] = net.entry_sink_m[i, k] = 0.0
+    net.entry_snr_penalty[i, k] = net.entry_snr_db[i, k] = net.entry_sink_m[i, k] = 0.0
     net.entry_hops[i, k] = 0
 
 
@@ -53,31 +53,31 @@ def find_entry(net: RoutingNet, i: int, neighbour: int) -> int:
 
 
 @kernel
-def note_signal(net: RoutingNet, i: int, k: int, snr: float, weight: float) -> None:
+def update_snr(net: RoutingNet, i: int, k: int, snr: float, weight: float) -> None:
     smoothed = net.entry_snr[i, k] + weight * (snr - net.entry_snr[i, k])
-    net.entry_snr[i, k], net.entry_weakness[i, k] = smoothed, min(1.0 / smoothed**3, 1e6)
+    net.entry_snr[i, k], net.entry_snr_penalty[i, k] = smoothed, min(1.0 / smoothed**3, 1e6)
 
 
 @kernel
-def note_signal_db(net: RoutingNet, i: int, k: int) -> None:
+def update_snr_db(net: RoutingNet, i: int, k: int) -> None:
     net.entry_snr_db[i, k] = maths.to_db(net.entry_snr[i, k])
 
 
 @kernel
-def note_advert(
+def record_advert(
     net: RoutingNet, i: int, neighbour: int, snr: float, rank: float, hops: int, version: int
 ) -> int:
     """Put an advert in a table, in place of its worst entry if need be. Returns the entry."""
     k, weight = find_entry(net, i, neighbour), SNR_SMOOTHING
     if k == NONE:
         snr *= _FIRST_HEARING
-        k, weight = _make_room(net, i, rank + 1.0 + handicap_of(0.0) / snr**3), 1.0
+        k, weight = _make_room(net, i, rank + 1.0 + margin_factor_of(0.0) / snr**3), 1.0
         if k == NONE:
             return NONE
         net.entry_node[i, k], net.entry_etx[i, k], net.entry_snr[i, k] = neighbour, 1.0, 0.0
         net.entry_samples[i, k] = 0.0
-    note_signal(net, i, k, snr, weight)
-    note_signal_db(net, i, k)
+    update_snr(net, i, k, snr, weight)
+    update_snr_db(net, i, k)
     net.entry_rank[i, k], net.entry_hops[i, k] = rank, hops
     net.entry_version[i, k], net.entry_heard_s[i, k] = version, net.step
     net.entry_sink_m[i, k] = math.sqrt(distance2_m2(net, neighbour, net.n_nodes))
@@ -89,14 +89,14 @@ def _make_room(net: RoutingNet, i: int, offered: float) -> int:
     """The worst entry but the parent's, if it is clearly worse than what is offered."""
     worst, worst_cost, in_use = NONE, offered + HYSTERESIS, net.parent_entry[i]
     for k in range(TABLE_SIZE):
-        weakness = handicap_of(0.0) * net.entry_weakness[i, k]
-        cost = (net.entry_rank[i, k] + net.entry_etx[i, k] + weakness) * (k != in_use)
+        snr_penalty = margin_factor_of(0.0) * net.entry_snr_penalty[i, k]
+        cost = (net.entry_rank[i, k] + net.entry_etx[i, k] + snr_penalty) * (k != in_use)
         worst, worst_cost = k if cost > worst_cost else worst, max(cost, worst_cost)
     return worst
 
 
 @kernel
-def note_packet(net: RoutingNet, i: int, acknowledged: bool) -> bool:
+def update_etx(net: RoutingNet, i: int, acknowledged: bool) -> bool:
     """Learn from a packet that is done with, and say whether its link was given up."""
     k = net.parent_entry[i]
     if net.receiver[i] != net.parent[i]:
@@ -109,7 +109,7 @@ def note_packet(net: RoutingNet, i: int, acknowledged: bool) -> bool:
     net.entry_etx[i, k] += weight * (attempts - net.entry_etx[i, k])
     net.losses_in_a_row[i] = 0 if acknowledged else net.losses_in_a_row[i] + 1
     if not acknowledged:  # silence is a sample too: the signal was below what can be heard
-        note_signal(net, i, k, min(net.entry_snr[i, k], 0.5), SNR_SMOOTHING)
+        update_snr(net, i, k, min(net.entry_snr[i, k], 0.5), SNR_SMOOTHING)
     broken = bool(net.losses_in_a_row[i] >= net.break_after_losses)
     if broken:
         forget(net, i, k)
@@ -137,15 +137,16 @@ def age_tables(net: RoutingNet) -> None:
 @kernel
 def price_entries(net: RoutingNet, i: int) -> None:
     """Each entry's rank plus link cost; NO_RANK or more if it cannot be used."""
-    power = np.float32(_POWER_HANDICAP[net.power_level[i]])
+    power = np.float32(_POWER_FACTOR[net.power_level[i]])
     hop_cost, etx_weight = np.float32(net.hop_cost + _LEAST_LINK_COST), np.float32(net.etx_weight)
     for k in range(TABLE_SIZE):
         node = np.uint32(max(net.entry_node[i, k], 0))
-        weakness = min(
-            net.entry_weakness[i, k] * net.handicap[node] * power, np.float32(_MOST_WEAKNESS)
+        snr_penalty = min(
+            net.entry_snr_penalty[i, k] * net.margin_factor[node] * power,
+            np.float32(_MAX_SNR_PENALTY),
         )
-        cost = net.entry_rank[i, k] + hop_cost + etx_weight * net.entry_etx[i, k] + weakness
-        net.entry_cost[i, k] = np.float32(NO_RANK) if net.barred[node] else cost
+        cost = net.entry_rank[i, k] + hop_cost + etx_weight * net.entry_etx[i, k] + snr_penalty
+        net.entry_cost[i, k] = np.float32(NO_RANK) if net.quarantined[node] else cost
 
 
 @kernel

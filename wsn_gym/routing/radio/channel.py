@@ -10,9 +10,9 @@ import numpy as np
 
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.streams import CHANNEL, fold, lasting, uniform
+from wsn_gym.physics.streams import CHANNEL, episode_stream, fold, uniform
 from wsn_gym.physics.topology import distance2_m2, find_within
-from wsn_gym.routing.state import AUDIENCE_SIZE, N_QUANTILES, NONE, RoutingNet
+from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NONE, RoutingNet
 
 _SHADOWING, _FADING, _JITTER = range(3)
 _INTERFERERS, _TRACE = range(2)
@@ -83,31 +83,35 @@ def fading(net: RoutingNet, a: int, b: int) -> float:
 
 
 @kernel
-def fade_audience(net: RoutingNet, i: int, count: int) -> None:
+def apply_fading(net: RoutingNet, i: int, count: int) -> None:
     """Set `signal_mw` of a broadcast. Keys are made apart from look-ups, so that they vectorise."""
     periods = net.step / net.fading_s
     for k in range(count):
-        net.link_keys[k] = _fading_key(net, i, net.audience[k], periods)
+        net.link_keys[k] = _fading_key(net, i, net.receivers_in_range[k], periods)
     for k in range(count):
-        net.signal_mw[k] = net.audience_gain[k] * _fade(net, net.link_keys[k])
+        net.signal_mw[k] = net.receiver_gain[k] * _fade(net, net.link_keys[k])
 
 
 @kernel
 def add_interference(net: RoutingNet, sender: int, count: int) -> None:
-    """Add another sender's frame to the `clutter_mw` of a broadcast's audience."""
+    """Add another sender's frame to the interference at each receiver of a broadcast."""
     sent_mw, x_m, y_m = net.sending_mw[sender], net.x_m[sender], net.y_m[sender]
     if net.n_traced or net.path_loss_exponent != 3.0:  # neither vectorises
         for k in range(count):
-            if may_interfere(net, sender, net.audience[k], 0.0):
-                net.clutter_mw[k] += sent_mw * mean_gain(net, sender, net.audience[k])
+            if may_interfere(net, sender, net.receivers_in_range[k], 0.0):
+                net.noise_and_interference_mw[k] += sent_mw * mean_gain(
+                    net, sender, net.receivers_in_range[k]
+                )
         return
     for k in range(count):
-        d2_m2 = (net.audience_xy_m[0, k] - x_m) ** 2 + (net.audience_xy_m[1, k] - y_m) ** 2
+        d2_m2 = (net.receiver_xy_m[0, k] - x_m) ** 2 + (net.receiver_xy_m[1, k] - y_m) ** 2
         net.link_gain[k] = _cube_law_gain(net, d2_m2) * (d2_m2 <= _interfering_m(net) ** 2)
     for k in range(count):
-        net.link_keys[k] = _link_key(net, sender, net.audience[k])
+        net.link_keys[k] = _link_key(net, sender, net.receivers_in_range[k])
     for k in range(count):
-        net.clutter_mw[k] += sent_mw * net.link_gain[k] * _spread(net, _SHADOWING, net.link_keys[k])
+        net.noise_and_interference_mw[k] += (
+            sent_mw * net.link_gain[k] * _spread(net, _SHADOWING, net.link_keys[k])
+        )
 
 
 @kernel
@@ -117,28 +121,34 @@ def jitter(net: RoutingNet, share: float) -> float:
 
 
 @kernel
-def forget_audiences(net: RoutingNet) -> None:
-    net.kept_count[:] = NONE
+def clear_receiver_cache(net: RoutingNet) -> None:
+    net.n_cached_receivers[:] = NONE
 
 
 @kernel
-def find_audience(net: RoutingNet, i: int) -> int:
-    """Put the places that may hear i at the front of `net.audience`, and count them."""
-    count = int(net.kept_count[i])
+def find_receivers_in_range(net: RoutingNet, i: int) -> int:
+    """Put those that may hear i at the front of `net.receivers_in_range`, and count them."""
+    count = int(net.n_cached_receivers[i])
     if count != NONE:
         for k in range(count):
-            net.audience[k], net.audience_gain[k] = net.kept_audience[i, k], net.kept_gain[i, k]
+            net.receivers_in_range[k], net.receiver_gain[k] = (
+                net.cached_receivers[i, k],
+                net.cached_gain[i, k],
+            )
         return count
     near = find_within(net, net.x_m[i], net.y_m[i], math.inf if net.n_traced else net.reach_m2)
     net.candidates[near], count = net.n_nodes, 0
     for other in net.candidates[: near + 1]:
         gain = mean_gain(net, i, int(other))
-        net.audience[count], net.audience_gain[count] = other, gain
+        net.receivers_in_range[count], net.receiver_gain[count] = other, gain
         count += (gain >= net.faintest_gain) & (other != i)
-    if count <= AUDIENCE_SIZE:
-        net.kept_count[i] = count
+    if count <= MAX_CACHED_RECEIVERS:
+        net.n_cached_receivers[i] = count
         for k in range(count):
-            net.kept_audience[i, k], net.kept_gain[i, k] = net.audience[k], net.audience_gain[k]
+            net.cached_receivers[i, k], net.cached_gain[i, k] = (
+                net.receivers_in_range[k],
+                net.receiver_gain[k],
+            )
     return count
 
 
@@ -157,7 +167,7 @@ def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
     )
     for k in range(net.n_interferers):
         stay = _interferer_clock(net, k) // net.interferer_stay_s
-        key = fold(fold(fold(lasting(net, CHANNEL), _INTERFERERS), k), stay)
+        key = fold(fold(fold(episode_stream(net, CHANNEL), _INTERFERERS), k), stay)
         x_m = net.interferer_m[k, 0] = net.left_m + net.width_m * uniform(key, 0)
         y_m = net.interferer_m[k, 1] = net.bottom_m + net.height_m * uniform(key, 1)
         near = find_within(net, x_m, y_m, span_m2)
@@ -183,7 +193,7 @@ def start_trace(net: RoutingNet) -> None:
     for report in range(net.n_reports - 1, -1, -1):
         _apply(net, report)
     spare_s = max(net.report_time_s[net.n_reports - 1] - net.max_steps, 0.0)
-    net.trace_start_s, net.next_report = spare_s * uniform(lasting(net, CHANNEL), _TRACE), 0
+    net.trace_start_s, net.next_report = spare_s * uniform(episode_stream(net, CHANNEL), _TRACE), 0
     replay_trace(net)
 
 
@@ -195,7 +205,7 @@ def replay_trace(net: RoutingNet) -> None:
         _apply(net, net.next_report)
         net.next_report += 1
     if net.next_report > first:
-        forget_audiences(net)
+        clear_receiver_cache(net)
 
 
 @kernel

@@ -5,7 +5,7 @@ from wsn_gym.physics.layouts import place_nodes
 from wsn_gym.physics.network import FIXED
 from wsn_gym.physics.streams import LAYOUT, fold, stream
 from wsn_gym.physics.topology import index_nodes
-from wsn_gym.routing.radio.channel import find_audience, forget_audiences
+from wsn_gym.routing.radio.channel import clear_receiver_cache, find_receivers_in_range
 from wsn_gym.routing.state import RoutingNet
 
 _SPARE = 2.0  # 3 dB
@@ -21,20 +21,20 @@ def deploy(net: RoutingNet) -> None:
         place_nodes(net, key)
         net.shadow_key = fold(key, 3)
         index_nodes(net)
-        forget_audiences(net)
+        clear_receiver_cache(net)
         if net.placement == FIXED or _well_connected(net):
             return
 
 
 @kernel
 def _well_connected(net: RoutingNet) -> bool:
-    reached, order, count, done = net.awake, net.senders, 1, 0
+    reached, order, count, done = net.in_backoff, net.senders, 1, 0
     reached[:] = False
     reached[net.n_nodes], order[0] = True, net.n_nodes
     while done < count < net.n_places:
-        for k in range(find_audience(net, int(order[done]))):
-            other = net.audience[k]
-            if net.audience_gain[k] >= _SPARE * net.floor_mw and not reached[other]:
+        for k in range(find_receivers_in_range(net, int(order[done]))):
+            other = net.receivers_in_range[k]
+            if net.receiver_gain[k] >= _SPARE * net.floor_mw and not reached[other]:
                 reached[other], order[count] = True, other
                 count += 1
         done += 1

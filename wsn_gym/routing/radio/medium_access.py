@@ -3,27 +3,32 @@
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import ACCESS, stream
 from wsn_gym.routing import stages
-from wsn_gym.routing.protocol.queues import book_readings, hand_over, make_readings, release_first
+from wsn_gym.routing.protocol.queues import (
+    hand_over,
+    make_readings,
+    release_first,
+    schedule_readings,
+)
 from wsn_gym.routing.protocol.signalling import (
     FRAME_BYTES,
-    book_timers,
     fire_timers,
     hear_advert,
     hear_data,
     hear_request,
     lose_parent,
+    schedule_timers,
 )
-from wsn_gym.routing.protocol.tables import SNR_SMOOTHING, note_packet, note_signal
-from wsn_gym.routing.radio.calendar import draw, wake
+from wsn_gym.routing.protocol.tables import SNR_SMOOTHING, update_etx, update_snr
 from wsn_gym.routing.radio.channel import fading, jitter, mean_gain
 from wsn_gym.routing.radio.reception import (
+    compute_signal_levels,
     decodes,
     draw_receptions,
     find_listeners,
     interference_mw,
     listening,
-    weigh_signals,
 )
+from wsn_gym.routing.radio.scheduler import draw, start_backoff
 from wsn_gym.routing.radio.transceiver import (
     ACK_BYTES,
     POWER_MW,
@@ -48,7 +53,7 @@ from wsn_gym.routing.state import (
     RoutingNet,
 )
 
-_BUSY_LIMIT = 5  # the fifth busy channel fails the frame
+_MAX_BUSY_CCAS = 5  # the fifth busy channel fails the frame
 
 
 @kernel
@@ -61,25 +66,25 @@ def open_step(net: RoutingNet) -> None:
     net.held_slots[:] = net.unacknowledged[:] = 0
     net.radio_s[:] = 0.0
     for cause in range(net.n_causes):
-        net.owed_j[cause][:] = 0.0
+        net.cost_j[cause][:] = 0.0
 
 
 @kernel
 def play_second(net: RoutingNet) -> None:
-    book_readings(net)
-    book_timers(net)
+    schedule_readings(net)
+    schedule_timers(net)
     for at in range(SLOTS_PER_STEP):
         if net.first_reading[at] != NONE:
             make_readings(net, at)
         if net.first_timer[at] != NONE:
             fire_timers(net, at)
         if net.first_radio[net.slot % RING_SLOTS] != NONE:
-            _contend(net)
+            _assess_channel(net)
             _transmit(net)
         net.slot += 1
     idle_w = net.listening_share * RECEIVE_W + (1 - net.listening_share) * SLEEP_W
     for i in range(net.n_nodes):
-        net.owed_j[LISTENING, i] = net.alive[i] * idle_w * max(1.0 - net.radio_s[i], 0.0)
+        net.cost_j[LISTENING, i] = net.alive[i] * idle_w * max(1.0 - net.radio_s[i], 0.0)
 
 
 @kernel
@@ -97,15 +102,15 @@ def _next_frame(net: RoutingNet, i: int) -> int:
 
 
 @kernel
-def _contend(net: RoutingNet) -> None:
-    """Each radio that is due listens, and sends unless it hears those that went before it."""
+def _assess_channel(net: RoutingNet) -> None:
+    """Each radio that is due makes a CCA, and sends unless it hears those that went before it."""
     ring = net.slot % RING_SLOTS
     following, net.first_radio[ring], net.n_senders = int(net.first_radio[ring]), NONE, 0
     while following != NONE:
         i, following = following, int(net.next_radio[following])
         kind = _next_frame(net, i)
         if kind == NONE:
-            net.awake[i] = False
+            net.in_backoff[i] = False
             continue
         if kind == DATA and not net.handed_over[i]:
             net.receiver[i] = net.parent[i]
@@ -113,19 +118,19 @@ def _contend(net: RoutingNet) -> None:
             net.senders[net.n_senders], net.sending[i] = i, kind
             net.sending_mw[i] = POWER_MW[net.power_level[i]] if kind == DATA else POWER_MW[0]
             net.n_senders += 1
-            net.occupied_slot[i], net.deferrals[i] = net.slot, 0
+            net.occupied_slot[i], net.busy_ccas[i] = net.slot, 0
         else:
             _defer(net, i, kind)
 
 
 @kernel
 def _defer(net: RoutingNet, i: int, kind: int) -> None:
-    net.deferrals[i] += 1
-    if net.deferrals[i] == _BUSY_LIMIT:
-        net.deferrals[i] = 0
+    net.busy_ccas[i] += 1
+    if net.busy_ccas[i] == _MAX_BUSY_CCAS:
+        net.busy_ccas[i] = 0
         if kind == DATA:
             net.attempts[i] += 1
-            _conclude(net, i, False)
+            _finish_attempt(net, i, False)
         else:
             net.frames_due[i, kind] -= 1
     _back_off(net, i)
@@ -133,9 +138,9 @@ def _defer(net: RoutingNet, i: int, kind: int) -> None:
 
 @kernel
 def _back_off(net: RoutingNet, i: int) -> None:
-    net.awake[i] = False
+    net.in_backoff[i] = False
     if _next_frame(net, i) != NONE:
-        wake(net, i, net.slot + 1, net.failures[i] + net.deferrals[i])
+        start_backoff(net, i, net.slot + 1, net.failures[i] + net.busy_ccas[i])
 
 
 @kernel
@@ -155,7 +160,7 @@ def _transmit(net: RoutingNet) -> None:
 @kernel
 def _bill(net: RoutingNet, i: int, cause: int, power_w: float, size: int) -> None:
     if i != net.n_nodes:  # the sink has mains power
-        net.owed_j[cause, i] += power_w * airtime_s(size)
+        net.cost_j[cause, i] += power_w * airtime_s(size)
         net.radio_s[i] += airtime_s(size)
 
 
@@ -183,18 +188,18 @@ def _unicast(net: RoutingNet, i: int, to: int) -> None:
         acknowledged = decodes(net, to, i, signal_mw, 0.0, ACK_BYTES)
         if acknowledged and to == net.parent[i]:
             snr = signal_mw / (net.sending_mw[i] * net.floor_mw)
-            note_signal(net, i, int(net.parent_entry[i]), snr, SNR_SMOOTHING / 3)
-    _conclude(net, i, acknowledged)
+            update_snr(net, i, int(net.parent_entry[i]), snr, SNR_SMOOTHING / 3)
+    _finish_attempt(net, i, acknowledged)
 
 
 @kernel
-def _conclude(net: RoutingNet, i: int, acknowledged: bool) -> None:
+def _finish_attempt(net: RoutingNet, i: int, acknowledged: bool) -> None:
     net.acknowledged[i] += acknowledged
     net.failures[i] += not acknowledged
     if acknowledged or net.failures[i] > net.retries:
         net.blamed[net.receiver[i]] += not net.handed_over[i]
         net.unacknowledged[i] += not acknowledged
-        broken = note_packet(net, i, acknowledged)
+        broken = update_etx(net, i, acknowledged)
         release_first(net, i, RETRIES)
         if broken:
             lose_parent(net, i)
@@ -202,7 +207,7 @@ def _conclude(net: RoutingNet, i: int, acknowledged: bool) -> None:
 
 @kernel
 def _broadcast(net: RoutingNet, i: int, kind: int) -> None:
-    """Signalling goes out at full power. Hearers ignore a barred node's, at no cost."""
+    """Signalling goes out at full power. That of a node in quarantine is ignored, at no cost."""
     size = FRAME_BYTES[net.signalling][kind]
     _bill(net, i, CONTROL, SEND_W[0], size)
     rank, hops, version = float(net.rank[i]), int(net.hops[i]), int(net.version[i])
@@ -210,19 +215,19 @@ def _broadcast(net: RoutingNet, i: int, kind: int) -> None:
         net.advertised_rank[i], net.advertised_version[i] = rank, version
         net.advertised_step[i] = net.step
         rank, hops, version = stages.claim(net, i, rank, hops, version)
-    count = 0 if net.barred[i] else find_listeners(net, i)
+    count = 0 if net.quarantined[i] else find_listeners(net, i)
     if kind == FILLER:  # nothing in it is used, so whether it survives is of no account
         for k in range(count):
-            if net.audience_gain[k] > net.noise_mw[net.audience[k]]:
-                _bill(net, net.audience[k], CONTROL, RECEIVE_W, size)
+            if net.receiver_gain[k] > net.noise_mw[net.receivers_in_range[k]]:
+                _bill(net, net.receivers_in_range[k], CONTROL, RECEIVE_W, size)
         return
-    weigh_signals(net, i, count)
+    compute_signal_levels(net, i, count)
     first = 0
     while first < count:
         n_decoders = draw_receptions(net, i, first, count, size)
         first, draws = count, net.draws
         for k in net.decoders[:n_decoders]:
-            hearer, net.draws = int(net.audience[k]), net.draws_after[k]
+            hearer, net.draws = int(net.receivers_in_range[k]), net.draws_after[k]
             net.occupied_slot[hearer] = net.slot
             _bill(net, hearer, CONTROL, RECEIVE_W, size)
             stages.on_hearing(net, hearer, i, kind, version)

@@ -6,19 +6,19 @@ import numpy as np
 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import uniform
-from wsn_gym.routing.radio.calendar import draw
 from wsn_gym.routing.radio.channel import (
     add_interference,
-    fade_audience,
-    find_audience,
+    apply_fading,
+    find_receivers_in_range,
     jitter,
     may_interfere,
     mean_gain,
 )
+from wsn_gym.routing.radio.scheduler import draw
 from wsn_gym.routing.radio.transceiver import CLEAN_SINR, frame_success
 from wsn_gym.routing.state import RoutingNet
 
-_HOPELESS_SINR = 0.3  # below it fewer than one frame in a million gets through
+_LEAST_USEFUL_SINR = 0.3  # below it fewer than one frame in a million gets through
 _NEVER_MW = 1e300
 
 
@@ -58,30 +58,34 @@ def decodes(net: RoutingNet, a: int, b: int, signal_mw: float, other_mw: float, 
 
 @kernel
 def find_listeners(net: RoutingNet, i: int) -> int:
-    """Keep those of a node's audience that are listening, and count them."""
+    """Keep those of the receivers in range that are listening, and count them."""
     count = 0
-    for k in range(find_audience(net, i)):
-        hearer = net.audience[k]
-        net.audience[count], net.audience_gain[count] = hearer, net.audience_gain[k]
+    for k in range(find_receivers_in_range(net, i)):
+        hearer = net.receivers_in_range[k]
+        net.receivers_in_range[count], net.receiver_gain[count] = hearer, net.receiver_gain[k]
         count += listening(net, hearer)
     return count
 
 
 @kernel
-def weigh_signals(net: RoutingNet, i: int, count: int) -> None:
-    """Each listener's signal and clutter, and the signals between which luck decides."""
-    fade_audience(net, i, count)
+def compute_signal_levels(net: RoutingNet, i: int, count: int) -> None:
+    """Each listener's signal and interference, and the levels between which chance decides."""
+    apply_fading(net, i, count)
     for k in range(count):
-        net.clutter_mw[k] = _noise_mw(net, net.audience[k])
-        net.hopeless_mw[k] = _HOPELESS_SINR * net.clutter_mw[k] * (net.n_traced == 0)
+        net.noise_and_interference_mw[k] = _noise_mw(net, net.receivers_in_range[k])
+        net.always_lost_below_mw[k] = (
+            _LEAST_USEFUL_SINR * net.noise_and_interference_mw[k] * (net.n_traced == 0)
+        )
     if net.n_senders > 1:
         spread_m = _locate_listeners(net, i, count)
         for sender in net.senders[: net.n_senders]:
             if sender != i and may_interfere(net, sender, i, spread_m):
                 add_interference(net, sender, count)
     for k in range(count):
-        flawless = _best_chance(net, i, net.audience[k]) >= 1.0
-        net.certain_mw[k] = CLEAN_SINR * net.clutter_mw[k] if flawless else _NEVER_MW
+        flawless = _best_chance(net, i, net.receivers_in_range[k]) >= 1.0
+        net.always_decoded_above_mw[k] = (
+            CLEAN_SINR * net.noise_and_interference_mw[k] if flawless else _NEVER_MW
+        )
 
 
 @kernel
@@ -89,8 +93,8 @@ def _locate_listeners(net: RoutingNet, i: int, count: int) -> float:
     """Note their positions side by side, and return the distance to the farthest."""
     from_x_m, from_y_m, farthest_m2 = net.x_m[i], net.y_m[i], 0.0
     for k in range(count):
-        x_m, y_m = net.x_m[net.audience[k]], net.y_m[net.audience[k]]
-        net.audience_xy_m[0, k], net.audience_xy_m[1, k] = x_m, y_m
+        x_m, y_m = net.x_m[net.receivers_in_range[k]], net.y_m[net.receivers_in_range[k]]
+        net.receiver_xy_m[0, k], net.receiver_xy_m[1, k] = x_m, y_m
         farthest_m2 = max(farthest_m2, (x_m - from_x_m) ** 2 + (y_m - from_y_m) ** 2)
     return math.sqrt(farthest_m2)
 
@@ -111,16 +115,16 @@ def draw_receptions(net: RoutingNet, i: int, first: int, count: int, size: int) 
     used, n_doubtful = np.uint64(0), 0
     for k in range(np.uint64(first), np.uint64(count)):
         net.heard_mw[k] = signal_mw = net.signal_mw[k] * luck[used]
-        net.decoded[k] = certain = signal_mw >= net.certain_mw[k]
-        doubtful = (signal_mw >= net.hopeless_mw[k]) > certain
+        net.decoded[k] = certain = signal_mw >= net.always_decoded_above_mw[k]
+        doubtful = (signal_mw >= net.always_lost_below_mw[k]) > certain
         used += np.uint64(1 + doubtful)
         net.draws_after[k], net.decoders[np.uint64(n_doubtful)] = before + np.int64(used), k
         n_doubtful += doubtful
     net.draws = before + int(np.int64(used))
     for k in net.decoders[:n_doubtful]:
-        success = frame_success(net.heard_mw[k] / net.clutter_mw[k], size)
+        success = frame_success(net.heard_mw[k] / net.noise_and_interference_mw[k], size)
         share = shares[net.draws_after[k] - before - 1]
-        net.decoded[k] = share < _best_chance(net, i, net.audience[k]) * success
+        net.decoded[k] = share < _best_chance(net, i, net.receivers_in_range[k]) * success
     n_decoders = 0
     for k in range(np.uint64(first), np.uint64(count)):
         net.decoders[n_decoders] = k

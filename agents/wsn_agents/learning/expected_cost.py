@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wsn_gym.clustering.reward import SCARCITY_POWER
+from wsn_gym.constants import SCARCITY_POWER
 
 
 def expected_spending_j(

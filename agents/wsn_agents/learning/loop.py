@@ -10,10 +10,10 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 import wsn_gym
-from wsn_agents.recipe import Recipe
-from wsn_agents.runs import RunFolder
-from wsn_gym.envs.registry import load_task
-from wsn_gym.inputs.storage import check_version, reading, replacing
+from wsn_agents.learning.recipe import Recipe
+from wsn_agents.learning.runs import RunFolder
+from wsn_gym.storage import check_version, reading, replacing
+from wsn_gym.tasks import load_task
 
 FIRST_VALIDATION_SEED = 900_000  # above every training seed, below the leaderboard's
 Advance = Callable[[int], None]
@@ -30,7 +30,7 @@ class Learner(Protocol):
 
     policy: Any  # a torch module with the `observation_space` it was trained on
     policy_kwargs: dict[str, Any]
-    entrant: Any  # it, as `evaluate` takes it
+    policy_spec: Any  # it, as `evaluate` takes it
 
     def stages(self) -> list[Stage]: ...
     def snapshot(self) -> dict[str, Any]: ...
@@ -103,5 +103,5 @@ def _validate(recipe: Recipe, learner: Learner) -> float:
     metric, quickest = load_task(recipe.env_id).tuning_goals[0]
     options = recipe.options() | {name: value for name, value in quickest.items() if name == "end"}
     return float(
-        wsn_gym.evaluate(recipe.env_id, {"": learner.entrant}, seeds, **options)[metric].mean()
+        wsn_gym.evaluate(recipe.env_id, {"": learner.policy_spec}, seeds, **options)[metric].mean()
     )

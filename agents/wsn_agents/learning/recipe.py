@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsn_gym import InputError
-from wsn_gym.envs.registry import load_task
-from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED
-from wsn_gym.inputs.errors import unknown, whole_number
-from wsn_gym.inputs.files import read_toml
-from wsn_gym.inputs.specs import parse_assignments
+from wsn_gym.commands import parse_assignments, read_toml, unknown, whole_number
+from wsn_gym.constants import FIRST_LEADERBOARD_SEED
+from wsn_gym.tasks import load_task
 
-FOLDER = Path(__file__).parent / "hyperparameters"
+FOLDER = Path(__file__).parent.parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
 _OPEN_TABLES = ("model", "policy", "options", "router")
 
@@ -54,7 +52,8 @@ def make_recipe(
 ) -> Recipe:
     """A file's top level holds the defaults, and its `[for.ENV]` tables what differs there.
 
-    `[for.ENV.when.MODE]` applies on top of that in one action mode.
+    `[for.ENV.when.MODE]` applies on top of that in one action mode. `[for.other]` serves an
+    environment that the file does not name, in any of its action modes.
     """
     if algo not in algorithms():
         raise unknown("algorithm", algo, algorithms())
@@ -62,8 +61,10 @@ def make_recipe(
         raise InputError(f"A training seed must be below {FIRST_LEADERBOARD_SEED // 2:,}.")
     task, hyper = load_task(env_id), _defaults(algo)
     envs = hyper.pop("for")
+    if "other" in envs:
+        envs.setdefault(task.id, envs["other"] | {"action_modes": [*task.actions]})
     if task.id not in envs:
-        fitting = [a for a in algorithms() if task.id in _defaults(a)["for"]]
+        fitting = [a for a in algorithms() if {task.id, "other"} & _defaults(a)["for"].keys()]
         raise InputError(
             f"{algo} trains on {', '.join(envs)}. For {task.id}: {', '.join(fitting)}."
         )

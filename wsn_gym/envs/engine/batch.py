@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.core.driver import NOT_FINITE
-from wsn_gym.envs.detection import Detection
-from wsn_gym.envs.hooks import View, call_checked, declare_features
-from wsn_gym.envs.registry import load_task
+from wsn_gym.envs.engine.detection import Detection
+from wsn_gym.envs.engine.hooks import View, call_checked, declare_features
+from wsn_gym.envs.engine.threads import ThreadPool
+from wsn_gym.envs.engine.validation import ActionReader
+from wsn_gym.envs.registry import load_task, reference_to
 from wsn_gym.envs.spaces import NodeBox
-from wsn_gym.envs.threads import Crew
-from wsn_gym.envs.validation import ActionReader
 from wsn_gym.inputs.errors import InputError, NotRunningError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import DUE, IDLE, RUNNING
@@ -32,7 +32,7 @@ class Engine:
         self.config = config
         self.n_envs = whole_number("The number of environments", n_envs, 1)
         threads = min(whole_number("threads", threads, 1), self.n_envs)
-        self._crew = Crew(threads) if threads > 1 else None
+        self._threads = ThreadPool(threads) if threads > 1 else None
 
         built_in = self.task.features(config)
         self.mode = mode = self.task.actions[config.action]
@@ -61,7 +61,7 @@ class Engine:
         return cls(env_id, load_task(env_id).config.from_options(options), n_envs, threads)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"task": self.task.id}
+        return vars(self) | {"task": reference_to(self.task.id)}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes, task=load_task(attributes["task"]))
@@ -125,8 +125,10 @@ class Engine:
         return masks.reshape(self.n_envs, -1)
 
     def _advance(self, actions: Array, obs: Array, rewards: Array) -> int:
-        if self._crew:
-            ended = self._crew.advance(self.task.advance, self.state.block, actions, obs, rewards)
+        if self._threads:
+            ended = self._threads.advance(
+                self.task.advance, self.state.block, actions, obs, rewards
+            )
         else:
             ended = self.task.advance(self.state.block, actions, obs, rewards)
         if ended == NOT_FINITE:

@@ -10,12 +10,10 @@ import pandas as pd
 
 import wsn_gym
 from wsn_agents.folder import write_folder
-from wsn_agents.recipe import Recipe
+from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
-from wsn_gym.envs.registry import load_task
-from wsn_gym.inputs.storage import check_version, locked, reading, replacing, staged
-from wsn_gym.reports.plotting import add_legend, new_axes, save, style
-from wsn_gym.reports.tables import write_csv
+from wsn_gym.storage import check_version, locked, reading, replacing, staged
+from wsn_gym.tasks import load_task
 
 FORMAT_VERSION = 1
 
@@ -74,8 +72,10 @@ class RunFolder:
 
     def finish(self) -> None:
         self.finished = True
+        title = f"{self.recipe.algo} on {self.recipe.env_id}, validation seeds"
+        meaning = load_task(self.recipe.env_id).metric_meanings["score"]
         with staged(self.path) as stage:
-            self._draw_curve(stage)
+            wsn_gym.write_curve(pd.DataFrame(self.curve), stage, title, meaning)
         self._write_record()
 
     def _command(self) -> str:
@@ -103,20 +103,3 @@ class RunFolder:
         }
         with replacing(self._record) as partial:
             partial.write_text(json.dumps(record, indent=1))
-
-    def _draw_curve(self, folder: Path) -> None:
-        curve, recipe = pd.DataFrame(self.curve), self.recipe
-        write_csv(curve, folder / "curve.csv")
-        meaning = load_task(recipe.env_id).metric_meanings["score"]
-        axes = new_axes(
-            f"{recipe.algo} on {recipe.env_id}, validation seeds", "training steps", meaning
-        )
-        lines, stages = [], list(curve["stage"].unique())
-        for k, stage in enumerate(stages):
-            rows = curve.index[curve["stage"] == stage]
-            own = curve.loc[max(rows[0] - 1, 0) : rows[-1]]
-            lines += axes.plot(own["steps"], own["validation_score"], marker=".", **style(k))
-        best = curve.loc[curve["validation_score"].idxmax()]
-        lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=12)
-        add_legend(axes, lines, [*stages, "kept"])
-        save(axes, folder / "curve", [".png"])

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.task import Feature, Task
+from wsn_gym.core.features import Feature, decode_column
+from wsn_gym.core.task import Task
+from wsn_gym.detectors.interface import StoredDetector
 from wsn_gym.detectors.loading import load_detector
-from wsn_gym.envs.hooks import LARGEST
+from wsn_gym.envs.engine.hooks import LARGEST
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
@@ -31,8 +33,7 @@ class Telemetry:
 
     def read(self, task: Task, state: Network, rows: Array) -> Array:
         """(n_envs, N, names) from (n_envs, N, features) of the observation."""
-        seen = rows[..., self._columns]
-        values = seen / np.maximum(1 - seen * self._saturates, 1e-7) * self._scale + self._offset
+        values = decode_column(rows[..., self._columns], self._scale, self._offset, self._saturates)
         for k, name in self._extras:
             values[..., k] = task.telemetry[name].read(state)
         return values
@@ -45,8 +46,8 @@ class Detection:
         self, task: Task, built_in: Sequence[Feature], spec: Any, shape: tuple[int, int]
     ) -> None:
         self._detector = detector = load_detector(spec)
-        self._spec, self._process_id = spec, os.getpid()
-        self._ours = type(detector).__module__.startswith("wsn_gym.")
+        self._spec = spec
+        self._ours, self._process_id = isinstance(detector, StoredDetector), os.getpid()
         self._telemetry = Telemetry(
             task, built_in, detector.inputs, f"The detector {detector.name!r}"
         )

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.task import Feature, Task
+from wsn_gym.core.features import Feature
+from wsn_gym.core.task import Task
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network

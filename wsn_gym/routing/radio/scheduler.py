@@ -10,7 +10,7 @@ _MAX_DOUBLINGS = 4
 
 
 @kernel
-def book(first: Array, following: Array, at: int, i: int) -> None:
+def schedule(first: Array, following: Array, at: int, i: int) -> None:
     """Add a place to the list of a slot."""
     following[i], first[at] = first[at], i
 
@@ -28,9 +28,11 @@ def now_s(net: RoutingNet) -> float:
 
 
 @kernel
-def wake(net: RoutingNet, i: int, earliest: int, doublings: int) -> None:
+def start_backoff(net: RoutingNet, i: int, earliest: int, doublings: int) -> None:
     """Let a radio try to send after a random backoff, unless it is waiting to already."""
-    if not net.awake[i]:
-        net.awake[i] = True
+    if not net.in_backoff[i]:
+        net.in_backoff[i] = True
         window = net.backoff_slots << min(doublings, _MAX_DOUBLINGS)
-        book(net.first_radio, net.next_radio, (earliest + int(draw(net) * window)) % RING_SLOTS, i)
+        schedule(
+            net.first_radio, net.next_radio, (earliest + int(draw(net) * window)) % RING_SLOTS, i
+        )

@@ -14,7 +14,7 @@ from wsn_gym.jit.rows import Array
 _WAKING_S = 60e-6  # about what it takes to wake a thread and hear back from it
 
 
-class Crew:
+class ThreadPool:
     """The caller starts first, so it takes more: it then seldom has to sleep and be woken.
 
     A batch that is done before a thread would wake is not shared at all.

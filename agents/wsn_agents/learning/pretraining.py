@@ -12,12 +12,12 @@ import torch
 from torch import Tensor
 
 import wsn_gym
-from wsn_agents.expected_cost import priced_cost
+from wsn_agents.learning.expected_cost import priced_cost
+from wsn_agents.learning.loop import Advance, Stage
+from wsn_agents.learning.recipe import Recipe
 from wsn_agents.networks import MAX_PAIRED_NODES
-from wsn_agents.recipe import Recipe
-from wsn_agents.training import Advance, Stage
 from wsn_gym import InputError
-from wsn_gym.envs.registry import load_task
+from wsn_gym.tasks import load_task
 
 _NETWORK_OPTIONS = {"scenario", "layout", "n_nodes", "field_m", "sink", "links"}
 
@@ -90,11 +90,13 @@ class Pretrainer:
         by_node, free = chances[:, n_shared:].unflatten(1, (batch.config.n_nodes, -1)), 1.0
         loss, taught = actions.new_zeros(()), torch.ones_like(actions, dtype=torch.bool)
         if batch.engine.task.base_id:
-            barring = by_node[..., -1]
+            quarantining = by_node[..., -1]
             guilty = actions.new_tensor(batch.engine.state.first_acted > 0)
             weights = 1 + (settings["miss_weight"] - 1) * guilty
-            loss = loss + 3 * torch.nn.functional.binary_cross_entropy(barring, guilty, weights)
-            free, width = (barring < 0.5).float(), by_node.shape[-1]
+            loss = loss + 3 * torch.nn.functional.binary_cross_entropy(
+                quarantining, guilty, weights
+            )
+            free, width = (quarantining < 0.5).float(), by_node.shape[-1]
             taught[:, n_shared + width - 1 :: width] = False
         if self._teachers:
             wanted = actions.new_tensor(self._teachers[k].predict(self._seen[k])[0])

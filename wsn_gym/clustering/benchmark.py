@@ -1,0 +1,76 @@
+"""WSNCluster-v0 in suites, data sets, bounds and `wsn-gym bench`."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.core.actions import ActionMode
+from wsn_gym.core.benchmarking import Bound, Dataset, SpeedRow, Suite, Timing
+
+_MAX_BOUND_NODES = 2000
+_ENERGY_INPUTS = """x_m y_m sink_distance_m direct_cost link_cost energy_j initial_energy_j spent_j
+head rounds_since_head round members link_m scarcity price local_scarcity local_price"""
+
+SUITE = Suite("clustering", [f"scenario={name}" for name in ClusterConfig.scenarios])
+
+DATASET = Dataset(
+    inputs=_ENERGY_INPUTS.split(),
+    label=lambda state, config: np.where(state.spent_j > 0, state.energy_j, np.nan),
+    policies=(
+        "leach,p=0.14",
+        "leach,p=0.05",
+        "leach,p=0.25",
+        "deec,p=0.2",
+        "heed,radius_m=50,c_prob=0.05",
+    ),
+    options={
+        "scenario": ("field-200", "field-200", "far-sink", "three-tier"),
+        "n_nodes": (100, 100, 250),
+        "max_rounds": (400,),
+    },
+    looks_ahead=True,
+)
+
+
+def _why_unbounded(config: ClusterConfig) -> str | None:
+    if config.harvest_j_per_step:
+        return "it does not hold with harvesting"
+    if config.speed_range_m[1]:
+        return "it does not hold with mobility"
+    if config.n_nodes > _MAX_BOUND_NODES:
+        return f"its limit is {_MAX_BOUND_NODES:,} nodes"
+    return None
+
+
+def _bound(config: ClusterConfig, net: Any) -> float:
+    from wsn_gym.clustering.bound import network_bound  # it loads SciPy's solvers
+
+    return network_bound(config, net)
+
+
+BOUND = Bound(_why_unbounded, _bound)
+
+
+def _steady_heads(share: float, mode: ActionMode, n_nodes: int) -> dict[str, Any]:
+    if not mode.choices:
+        return {"head": 2 * share - 1}
+    nodes, size = np.arange(n_nodes), round(1 / share)
+    parents = np.where(nodes % size, nodes // size * size, n_nodes)
+    return {"head": nodes % size == 0, "parent": parents, "election": 2}
+
+
+TIMING = Timing(
+    headline=(
+        SpeedRow(target=1),
+        SpeedRow("gym.make_vec", n_envs=256, target=2.5),
+        SpeedRow("gym.make_vec", {"threads": 2}, n_envs=256, target=4),
+        SpeedRow("SB3", n_envs=256),
+        SpeedRow("evaluate", {"policy": "leach"}, n_envs=30, target=1),
+        SpeedRow(options={"n_nodes": 1000}, target=0.1),
+        SpeedRow(options={"n_nodes": 10_000}, target=0.01),
+        SpeedRow("PettingZoo", target=0.08),
+    ),
+    actions={f"heads={s:.0%}": partial(_steady_heads, s) for s in (0.1, 0.01, 0.5, 0.99)},
+)

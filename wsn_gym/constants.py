@@ -1,0 +1,29 @@
+"""The numbers of the simulators that protocols and learners need.
+
+- `TABLE_SIZE`: the entries of a routing node's neighbour table.
+- `POWER_DBM`: the power of each level, from level 0, which is full power.
+- `POWER_SPAN_DB`: how far below full power the action `power` = -1 lies.
+- `MARGIN_DB`: the margin over the noise floor that a link needs when `relay_cost` is 0.
+- `RELAY_COST_DB`: what `relay_cost` = 1 adds to that margin.
+- `HOP_COST`: what a hop adds to a rank, beside its link's ETX.
+- `SCARCITY_POWER`: the order of the soft minimum in the clustering reward.
+- `FIRST_LEADERBOARD_SEED`: training and tuning must stay below this seed.
+"""
+
+from wsn_gym.clustering.reward import SCARCITY_POWER
+from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED
+from wsn_gym.routing.actions import POWER_SPAN_DB, RELAY_COST_DB
+from wsn_gym.routing.protocol.tables import HOP_COST, MARGIN_DB
+from wsn_gym.routing.radio.transceiver import POWER_DBM
+from wsn_gym.routing.state import TABLE_SIZE
+
+__all__ = [
+    "FIRST_LEADERBOARD_SEED",
+    "HOP_COST",
+    "MARGIN_DB",
+    "POWER_DBM",
+    "POWER_SPAN_DB",
+    "RELAY_COST_DB",
+    "SCARCITY_POWER",
+    "TABLE_SIZE",
+]

@@ -1,0 +1,1 @@
+"""The models that a detector can be, and how their inputs are scaled and chosen."""

@@ -1,0 +1,1 @@
+"""A batch of networks behind every front end. It checks actions and calls hooks."""
