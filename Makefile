@@ -5,13 +5,23 @@ HEADLINE := ppo planner leach-tuned heed leach random direct
 
 PAPERS := shwetha al-khatib juneja kadumbadi unnam
 
-.PHONY: leaderboard test lint install results
+LOWEST := .venv-lowest
+KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py
+
+.PHONY: leaderboard test test-checked test-lowest lint install results
 
 leaderboard: $(INSTALLED)
 	$(BIN)/wsn-gym leaderboard WSNCluster-v0 $(HEADLINE:%=--policy %) --out results/WSNCluster-v0
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2
+
+# This build checks every index, and uses only what the oldest x86-64 processor has.
+test-checked: $(INSTALLED)
+	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n 2 $(KERNEL_TESTS)
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -q -n 2 tests/envs tests/test_installation.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -29,4 +39,11 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml constraints.txt .ci/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
+		--editable . hatchling hypothesis pytest pytest-xdist
 	touch $@

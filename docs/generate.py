@@ -10,10 +10,12 @@ from typing import Any
 
 from tabulate import tabulate
 
+from wsn_gym.core import manual
 from wsn_gym.core.config import NetworkConfig
-from wsn_gym.envs.registry import load_task
 from wsn_gym.policies.registry import policy_classes, shown_name
+from wsn_gym.tasks import Task, load_task
 
+_ROOT = Path(__file__).parent.parent
 _PART = re.compile(r"(<!-- (\w+) (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -21,35 +23,17 @@ def _line(text: str | None) -> str:
     return " ".join((text or "").split())
 
 
-def options(env_id: str) -> dict[str, list[str]]:
-    """Those of one environment, or with `common` those that all have."""
-    common = NetworkConfig.model_fields
-    if env_id == "common":
-        return {name: [_line(field.description)] for name, field in common.items()}
-    config = load_task(env_id).config.from_options({})
-    fields = type(config).model_fields
+def options(task: Task, config: Any) -> manual.Rows:
+    """Without those that all environments have."""
+    common, own = NetworkConfig.model_fields, type(config).model_fields
     return {
-        name: [f"`{value!r}`", _line(fields[name].description)]
-        for name, value in config
-        if name not in common or fields[name].description != common[name].description
+        name: row
+        for name, row in manual.options(task, config).items()
+        if name not in common or own[name].description != common[name].description
     }
 
 
-def features(env_id: str) -> dict[str, list[str]]:
-    task = load_task(env_id)
-    found = task.features(task.config.from_options({}))
-    return {re.sub(r"_\d$", "_0…9", feature.name): [feature.meaning] for feature in found}
-
-
-def metrics(env_id: str) -> dict[str, list[str]]:
-    return {name: [meaning] for name, meaning in load_task(env_id).metric_meanings.items()}
-
-
-def arrays(env_id: str) -> dict[str, list[str]]:
-    return {name: [array.meaning] for name, array in load_task(env_id).exposed.items()}
-
-
-def policies(env_id: str) -> dict[str, list[str]]:
+def policies(task: Task, config: Any) -> manual.Rows:
     def parameter(name: str, default: Any) -> str:
         return f"`{name}`" if default in (None, "") else f"`{name}={default}`"
 
@@ -58,34 +42,49 @@ def policies(env_id: str) -> dict[str, list[str]]:
             _line(inspect.getdoc(cls)),
             ", ".join(parameter(*p) for p in cls.parameters().items() if p[0] not in _INNER),
         ]
-        for name, cls in policy_classes(env_id).items()
+        for name, cls in policy_classes(task.id).items()
     }
 
 
 _INNER = ("chooser", "network")
 _TABLES = {
     "options": (options, ["option", "default", "meaning"]),
-    "features": (features, ["column", "meaning"]),
-    "metrics": (metrics, ["metric", "meaning"]),
-    "arrays": (arrays, ["array", "shape and meaning"]),
+    "actions": (manual.actions, ["`action`", "space and entries", "meaning"]),
+    "rewards": (manual.rewards, ["`reward`", "meaning"]),
+    "features": (manual.features, ["column", "meaning", "observed value"]),
+    "metrics": (manual.metrics, ["metric", "meaning"]),
+    "arrays": (manual.arrays, ["array", "shape and meaning"]),
     "policies": (policies, ["policy", "rule, and where it departs from its source", "parameters"]),
 }
 
 
-def _table(match: re.Match[str]) -> str:
-    (describe, headings), env_id = _TABLES[match[2]], match[3]
-    rows = describe(env_id)
+def _rows(kind: str, env_id: str) -> manual.Rows:
+    task = load_task(env_id)
+    return _TABLES[kind][0](task, task.config.from_options({}))
+
+
+def _table(kind: str, env_id: str) -> str:
+    """That of an attack environment holds only what the attack adds or changes."""
+    headings = _TABLES[kind][1]
     if env_id == "common":
-        headings = headings[::2]
-    elif base_id := load_task(env_id).base_id:  # only what the attack adds or changes
-        base = describe(base_id)
+        fields = NetworkConfig.model_fields
+        rows, headings = {name: [_line(f.description)] for name, f in fields.items()}, headings[::2]
+    else:
+        rows = _rows(kind, env_id)
+        base = _rows(kind, base_id) if (base_id := load_task(env_id).base_id) else {}
         rows = {name: row for name, row in rows.items() if base.get(name) != row}
     text = tabulate([[f"`{name}`", *row] for name, row in rows.items()], headings, "github")
-    return f"{match[1]}{re.sub('-{4,}', '---', re.sub(' {2,}', ' ', text))}\n{match[4]}"
+    return re.sub("-{4,}", "---", re.sub(" {2,}", " ", text))
+
+
+def _part(match: re.Match[str]) -> str:
+    if match[2] == "source":
+        return f"{match[1]}```py\n{(_ROOT / match[3]).read_text('utf-8')}```\n{match[4]}"
+    return f"{match[1]}{_table(match[2], match[3])}\n{match[4]}"
 
 
 def regenerate(text: str) -> str:
-    return _PART.sub(_table, text)
+    return _PART.sub(_part, text)
 
 
 if __name__ == "__main__":

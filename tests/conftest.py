@@ -1,8 +1,12 @@
 import os
+import warnings
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from hypothesis import settings
+
+from wsn_gym.envs import registry
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
@@ -34,3 +38,16 @@ def cli(capsys, tmp_path, monkeypatch):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Environments that a test registers are gone after it."""
+    monkeypatch.setattr(registry, "_tasks", dict(registry._tasks))
+    monkeypatch.setattr(registry, "_references", {})
+    known = set(gym.registry)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Overriding environment")  # in PettingZoo's registry
+        yield
+    for env_id in gym.registry.keys() - known:
+        del gym.registry[env_id]

@@ -15,7 +15,6 @@ from stable_baselines3 import PPO
 
 import wsn_gym
 from wsn_baselines.defence.defence import Defence
-from wsn_gym.envs import registry
 
 INNER = "commands", "compiling", "constants", "models", "optimisers", "storage", "tasks"
 MODULES = [
@@ -49,9 +48,8 @@ def test_arguments_and_results_are_explained(name):
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_the_example_runs(name, tmp_path, monkeypatch):
+def test_the_example_runs(name, tmp_path, monkeypatch, own_registry):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(registry, "_tasks", dict(registry._tasks))
     known = {"gym": gym, "np": np, "pd": pd, "wsn_gym": wsn_gym, "dataclasses": dataclasses}
     known |= {"Path": Path, "PPO": PPO} | PUBLIC
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(OURS[name]), known, name, "", 0)

@@ -32,12 +32,8 @@ class Richest(wsn_gym.Policy):
 
 
 @pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    monkeypatch.setattr(registry, "_tasks", dict(registry._tasks))
-    monkeypatch.setattr(registry, "_references", {})
+def registered(own_registry):
     wsn_gym.register(sentry.TASK)
-    yield
-    del gym.registry[SENTRY]
 
 
 def test_all_four_front_ends_play_it_alike():

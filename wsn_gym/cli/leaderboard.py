@@ -23,7 +23,9 @@ def leaderboard(
     seeds: Annotated[int, Option(min=1, max=100_000, help="How many leaderboard seeds.")] = 30,
     sets: Sets = None,
     out: Annotated[Path | None, Option(help="A folder for episodes, tables and figures.")] = None,
-    suite: Annotated[str | None, Option(help="clustering, routing, attacks or all.")] = None,
+    suite: Annotated[
+        str | None, Option(help="A suite, such as clustering, routing or attacks; or all.")
+    ] = None,
     sweep: Annotated[
         list[str] | None, Option(metavar="KEY=A,B,C", help="Repeat for each value of an option.")
     ] = None,

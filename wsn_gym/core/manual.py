@@ -17,7 +17,8 @@ def actions(task: Task, config: Any) -> Rows:
     rows = {}
     for name, mode in task.actions.items():
         parts = [f"`{entry}`" for entry in mode.shared]
-        parts += [f"`{entry}` for each node" for entry in mode.per_node]
+        if mode.per_node:
+            parts.append("for each node in turn, " + " and ".join(f"`{e}`" for e in mode.per_node))
         rows[name] = [f"`{type(mode.space(1)).__name__}`: {', '.join(parts)}", mode.meaning]
     return rows
 
@@ -36,7 +37,7 @@ def features(task: Task, config: Any) -> Rows:
 def options(task: Task, config: Any) -> Rows:
     fields = type(config).model_fields
     return {
-        name: [f"`{value!r:.60}`", " ".join((fields[name].description or "").split())]
+        name: [f"`{value!r:.80}`", " ".join((fields[name].description or "").split())]
         for name, value in config
     }
 

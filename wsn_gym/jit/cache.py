@@ -19,6 +19,7 @@ from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.core.types.containers import BaseTuple
+from numba.core.types.misc import NoneType, Omitted
 from numba.extending import is_jitted
 
 from wsn_gym.inputs.storage import replacing
@@ -31,7 +32,7 @@ _KNOWN_BY_NAME = (
     types.Number,
     types.Boolean,
     types.Array,
-    types.NoneType,
+    NoneType,
     np.ufunc,
     BuiltinFunctionType,
 )
@@ -116,7 +117,7 @@ class _CompiledContents(Contents):
             Contents.add_function(self, value.py_func)
         elif isinstance(value, BaseTuple):
             self.add((getattr(value, "fields", ()), value.types))
-        elif isinstance(value, types.Omitted):  # an argument left at its default
+        elif isinstance(value, Omitted):  # an argument left at its default
             self.add(value.value)
         elif isinstance(value, _KNOWN_BY_NAME):
             self.note(value)
