@@ -17,6 +17,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 
 import wsn_gym
 from helpers import SHORT_LIVED, run_python, started
+from wsn_gym.envs.parallel import aec_env
 from wsn_gym.tasks import load_task
 
 MODES = [(env_id, mode) for env_id in SHORT_LIVED for mode in load_task(env_id).actions]
@@ -117,11 +118,19 @@ def test_pettingzoo_plays_the_same_episodes(env_id, action):
 @pytest.mark.parametrize(("env_id", "action"), PER_NODE)
 def test_pettingzoos_own_tests_pass_while_nodes_die(env_id, action):
     options = SHORT_LIVED[env_id] | {"action": action}
-    make = partial(pettingzoo.make, "parallel", env_id, **options)
+    make = partial(wsn_gym.parallel_env, env_id, **options)
     parallel_api_test(env := make(), 200)
     assert env.metrics()["alive"] < env.config.n_nodes - 1
     parallel_seed_test(make)
-    api_test(pettingzoo.make("aec", env_id, **options), 200)
+    api_test(aec_env(env_id, **options), 200)
+
+
+@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
+@every_env
+def test_pettingzoo_finds_it_by_id(env_id):
+    for kind, base in ("parallel", pettingzoo.ParallelEnv), ("aec", pettingzoo.AECEnv):
+        env = pettingzoo.make(kind, env_id, n_nodes=20)
+        assert isinstance(env, base) and "node_19" in env.possible_agents
 
 
 @every_env
