@@ -125,6 +125,13 @@ def test_a_row_says_what_it_ran_under(board, drawn):
     assert table.ran_under.item() == "signalling=trickle"
 
 
+def test_the_legend_of_a_sweep_says_what_a_line_ran_under(board, drawn):
+    args = *BRIEF, "--set", "signalling=periodic", "--sweep", "noise_dbm=-95,-90", "--out", "out"
+    board([RPL, DSDV], *args, env=ROUTING)
+    legend = drawn[f"{ROUTING}_score_by_noise_dbm"].figure.legends[0]
+    assert {text.get_text() for text in legend.texts} == {"rpl [signalling=trickle]", "dsdv"}
+
+
 def test_a_tuned_value_and_an_overridden_option_show(board):
     args = "--tune", "leach,p=0.01,0.2", "--set", "n_nodes=50", "--set", "n_nodes=20"
     printed = board(["leach"], *args)[1]

@@ -83,7 +83,7 @@ def test_layouts_that_could_be_misread(tmp_path, text, points):
         ("lat lon\n48.1 2.3\n", "latitude or longitude"),
         ("x (lon),y (lat)\n48.1,2.3\n", "latitude or longitude"),
         ("x_km,y_km\n1,2\n", "not in metres"),
-        ("Breite;Laenge\n48,1;2,3\n", "no x and y"),
+        ("Breite;Laenge\n48,1;2,3\n", "hold no x and y"),
         ("10 5 1\n200 6 1\n3000 7 1\n", "Add a header"),
         ("x\ty\n1,234\t5\n", "decimals or thousands"),
         ("x;y\n1,5;2.5\n", "decimal comma"),

@@ -65,12 +65,14 @@ def describe(task: Task, config: Any) -> str:
     """The whole environment, as plain text."""
     parts = [f"{task.id}: {task.summary}", task.description]
     for title, rows_of in _SECTIONS.items():
-        lines = [f"{title}:"]
+        lines = [textwrap.fill(f"{title}:", 92)]
         for name, (first, *others) in rows_of(task, config).items():
             if rows_of is options:
                 text = f"{name}={first.strip('`')}: {others[0]}"
+            elif rows_of is features:
+                text = f"{name}: {first} It is observed as {others[0]}."
             else:
-                text = f"{name}: {first}{'.' * (first[-1:] not in '.')} {' '.join(others)}"
+                text = f"{name}: {'. '.join([first, *others])}"
             lines.append(textwrap.fill(text, 92, initial_indent="  ", subsequent_indent="      "))
         parts.append("\n".join(lines))
     return "\n\n".join(part if "\n" in part else textwrap.fill(part, 92) for part in parts if part)

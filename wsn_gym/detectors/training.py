@@ -70,7 +70,7 @@ def train(
     normal, names = data.find_label(plan.normal, classes), data.feature_names()
     if not names or (kind.target and kind.target not in names):
         raise InputError(
-            f"The data has no column {kind.target or 'but identifiers and the label'}."
+            f"The data has no column {kind.target or 'other than identifiers and the label'}."
         )
     every_value = data.values(names, data.categories(names, data.labelled))
     parts, split_by = split(data, plan.seed, bool(classes), every_value)

@@ -49,7 +49,7 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
         self._refuse_options(options or ())
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
-                raise InputError(f"Got {len(seed)} seeds for {self.num_envs} environments.")
+                raise InputError(f"There are {len(seed)} seeds for {self.num_envs} environments.")
             self.engine.seed(seed)
         elif seed is not None:
             first = whole_number("A seed", seed, 0)

@@ -115,7 +115,7 @@ def _named_columns(table: Table) -> tuple[int, int]:
         if x and y and (_says(_OTHER_UNITS, name) or re.search(r"[(\[_]in[)\]]?$", name)):
             raise InputError(f"line {number}: the column {name!r} is not in metres. Convert it.")
     if not (x and y):
-        raise InputError(f"line {number}: no x and y among {names}. {_ADD_HEADER}")
+        raise InputError(f"line {number}: the columns {names} hold no x and y. {_ADD_HEADER}")
     if len(named) > 2:
         raise InputError(f"line {number}: several columns could be x and y: {named}. Rename some.")
     ids = table.cells[[k for k, name in enumerate(names) if _ID_NAME.fullmatch(name)]]

@@ -106,7 +106,7 @@ def as_trained(label: str, model: Any, engine: Engine) -> Any:
     if getattr(space, "feature_names", own.feature_names) != own.feature_names:
         raise InputError(
             f"{label} was trained on other features than these options give. "
-            "Saved with wsn_agents.save, it finds its own by name."
+            "Save it with wsn_agents.save, and it finds its own by name."
         )
     normaliser = None
     if hasattr(model, "get_vec_normalize_env"):  # a model of Stable-Baselines3

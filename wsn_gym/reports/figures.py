@@ -1,5 +1,6 @@
 """The figures of a leaderboard. No interval reaches past the values that can be."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -44,8 +45,9 @@ def _mean_and_half(episodes: pd.DataFrame, column: Column) -> tuple[float, float
 
 
 def _bar_axes(standings: Standings, label: str) -> Axes:
-    names = [*map(standings.name_of, standings.summary.index)]
-    axes = new_axes(standings.case.title, label, "", 1.8 + 0.26 * len(names))
+    names = [textwrap.fill(standings.name_of(policy), 32) for policy in standings.summary.index]
+    bar_in = 0.26 + 0.17 * max(name.count("\n") for name in names)
+    axes = new_axes(standings.case.title, label, "", 1.8 + bar_in * len(names))
     axes.set_yticks(range(len(names)), map(literal, names))
     axes.set_ylim(len(names) - 0.4, -0.6)
     return axes
@@ -126,9 +128,12 @@ def along_sweep(title: str, option: str, tables: dict[str, Standings], metric: s
     in_order, column = [[*tables.items()][i] for i in places.index], column_of(task, metric)
     axes.set_xticks(places, [literal(value) for value, _ in in_order])
     labels = list(dict.fromkeys(p for t in tables.values() for p in t.episodes["policy"]))
+    names = []
     for k, label in enumerate(labels):
-        points = [_mean_and_half(_ran_as_swept(t, label, option), column) for _, t in in_order]
-        means, halves = np.transpose(points)
+        owns = [_ran_as_swept(standings, label, option) for _, standings in in_order]
+        ran_under = "; ".join(filter(None, pd.concat(owns)["ran_under"].unique()))
+        names.append(f"{label} [{ran_under}]" if ran_under else label)
+        means, halves = np.transpose([_mean_and_half(own, column) for own in owns])
         errors = _error_bars(means, halves, column.most)
         n_missing += np.isnan(means).sum()
         lines.append(axes.errorbar(places, means, errors, marker="o", ms=3, capsize=2, **style(k)))
@@ -139,7 +144,7 @@ def along_sweep(title: str, option: str, tables: dict[str, Standings], metric: s
             f"{option}."
         )
         axes.figure.supxlabel(literal(note), fontsize=8)
-    add_legend(axes, lines, labels, _BAND)
+    add_legend(axes, lines, names, _BAND)
     return axes
 
 

@@ -163,14 +163,14 @@ class RoutingConfig(NetworkConfig):
             if not self.n_interferers:  # their signals still follow the channel model
                 modelled += ["loss_at_1m_db", "path_loss_exponent", "shadowing_db"]
             for name in self._given.keys() & modelled:
-                raise InputError(f"{name} has no effect on measured links: drop it, or links.")
+                raise InputError(f"{name} has no effect on measured links. Leave it out.")
             if self.n_nodes != (count := read_trace(self.links).n_nodes - 1):
                 raise InputError(
                     f"The link trace has {count} nodes beside the sink, not {self.n_nodes}."
                 )
             if self.speed_range_m[1]:
                 raise InputError(
-                    "Measured links cannot follow moving nodes: drop links or the movement."
+                    "Measured links cannot follow moving nodes. Leave out links or the speed."
                 )
 
     def interface(self) -> dict[str, Any]:

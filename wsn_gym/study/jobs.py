@@ -122,7 +122,7 @@ def run_episodes(
     """Each seed's record."""
     policy_spec, config = entry.resolve()
     if entry.fingerprint(policy_spec, config) != fingerprint:
-        raise InputError("this worker sees other code, weights or files than the command did")
+        raise InputError("This worker sees other code, weights or files than the command did.")
     policy_spec = dataclasses.replace(policy_spec, params={**policy_spec.params, **params})
     records = {}
     for group in batches(seeds, config, policy_spec.batched):

@@ -66,7 +66,7 @@ def make_recipe(
     if task.id not in envs:
         fitting = [a for a in algorithms() if {task.id, "other"} & _defaults(a)["for"].keys()]
         raise InputError(
-            f"{algo} trains on {', '.join(envs)}. For {task.id}: {', '.join(fitting)}."
+            f"{algo} trains on {', '.join(envs)}. For {task.id}, use one of: {', '.join(fitting)}."
         )
     by_mode = envs[task.id].pop("when", {})
     _merge(hyper, envs[task.id])
