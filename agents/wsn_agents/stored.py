@@ -39,7 +39,7 @@ class StoredAgent(ModelPolicy):
         any_size = whole or (extractor and not mode.per_node)
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
-                f"{path} runs only at n_nodes={description['n_nodes']}, since it is not a NodePolicy."
+                f"{path} is not a NodePolicy, so it runs only at n_nodes={description['n_nodes']}."
             )
         features = [self.feature(name) for name in names]
         seen = NodeBox(description["env"], n_nodes, features, mode, description["requires"])
