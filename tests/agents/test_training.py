@@ -169,7 +169,7 @@ def test_several_seeds_make_one_row(cli):
     ("args", "message"),
     [
         ((CLUSTER, "--algo", "dqn", "--set", "action=heads"), "--set action=discrete"),
-        ((ROUTING, "--algo", "dqn"), "For WSNRouting-v0: a2c"),
+        ((ROUTING, "--algo", "dqn"), "For WSNRouting-v0, use one of: a2c"),
         ((CLUSTER, "--algo", "pp0"), "Did you mean 'ppo'"),
         ((CLUSTER, "--hp", "gamma=1"), "model.gamma"),
         ((CLUSTER, "--hp", "steps=many"), "type int"),
