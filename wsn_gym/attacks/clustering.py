@@ -14,9 +14,11 @@ from wsn_gym.attacks.telemetry import COMMON_COUNTERS, accumulate, overheard, up
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
 from wsn_gym.clustering.dynamics import bill_node
+from wsn_gym.clustering.rules import NONE
 from wsn_gym.clustering.state import CONTROL, TX
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.radio import in_range, packet_tx_j
 from wsn_gym.physics.streams import CHANNEL, fold, stream, uniform
 from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
 
@@ -73,8 +75,10 @@ def _adjust_parents(net: Net) -> None:
         find_nearest(net, count, 1)
         for place in range(net.n_nodes):
             i, lurer = net.tile_order[place], nearest(net, place, 0)
-            nearer = LURE**2 * distance2_m2(net, i, lurer) < distance2_m2(net, i, parent[i])
-            parent[i] = lurer if nearer & (parent[i] != sink) else parent[i]
+            lurer_m2 = distance2_m2(net, i, lurer)
+            nearer = LURE**2 * lurer_m2 < distance2_m2(net, i, parent[i])
+            joins = (parent[i] != sink) & ~net.head[i] & in_range(net, lurer_m2)
+            parent[i] = lurer if nearer & joins else parent[i]
 
 
 @replaces(stages.before_paying, Net)
@@ -115,7 +119,7 @@ def _bill_attacks(net: Net) -> None:
 
 @kernel
 def _bill_as_average(net: Net, i: int, members: float) -> None:
-    bill_node(net, i, members, True, net.direct_j[i])
+    bill_node(net, i, members, True, packet_tx_j(net, net.link_m2[i]))
     if net.cost_j[CONTROL, i] > 0:
         joins = members - net.n_children[i]
         net.cost_j[CONTROL, i] += joins * net.control_bits * net.electronics_j_per_bit
@@ -156,14 +160,21 @@ def count_honest_deliveries(net: Net) -> None:
         count += net.arrived[i] & net.honest[i]
     net.delivered_now = count
     net.delivered += count
-    for k in range(net.n_relays - 1 if net.action_mode == TREE else -1, -1, -1):
-        i = net.relays[k]
-        if lost_by[i] == HONEST and net.alive[i]:
-            lost_by[i] = lost_by[net.parent[i]]
+    if net.relaying != NONE:
+        for k in range(net.n_relays - 1, -1, -1):
+            _inherit_blame(net, net.relays[k])
+        for i in range(net.n_nodes):
+            _inherit_blame(net, i)
     for i in range(net.n_nodes):
         if lost_by[i] != HONEST and net.honest[i]:
             net.lost_to[lost_by[i]] += 1
             net.wasted_j[lost_by[i]] += net.cost_j[TX, i] / (1 + _collides(net, i))
+
+
+@kernel
+def _inherit_blame(net: Net, i: int) -> None:
+    if net.lost_by[i] == HONEST and net.alive[i] and in_range(net, net.link_m2[i]):
+        net.lost_by[i] = net.lost_by[net.parent[i]]
 
 
 @kernel

@@ -16,6 +16,7 @@ from wsn_gym.attacks.telemetry import (
 from wsn_gym.clustering import observation
 from wsn_gym.clustering import task as base
 from wsn_gym.clustering.actions import MODES
+from wsn_gym.clustering.dynamics import is_over, is_whole
 from wsn_gym.clustering.reward import take_soft_minimum, team_reward
 from wsn_gym.core.features import interleave
 from wsn_gym.core.task import Column
@@ -46,8 +47,8 @@ def play(net: Net, action: Array) -> tuple[float, bool]:
     count_honest_deliveries(net)
     watch_round(net)
     n_alive = _update_honest_minimum(net)
-    net.delivered_before_first_death += net.delivered_now * (n_alive == n_honest)
-    over = n_alive < (n_honest if net.ends_at_first_death else 1)
+    net.delivered_before_first_death += net.delivered_now * is_whole(net, n_alive, n_honest)
+    over = is_over(net, n_alive, n_honest)
     return team_reward(net, n_honest, net.delivered_now, soft_min_before_j), over
 
 
@@ -58,7 +59,7 @@ def _update_honest_minimum(net: Net) -> int:
     for i in range(net.n_nodes):
         n_alive += net.alive[i] & net.honest[i]
         scarcity[i] = net.honest[i] * net.scarcity[i]
-    take_soft_minimum(net, maths.total(scarcity) / n_honest, n_alive == n_honest)
+    take_soft_minimum(net, maths.total(scarcity) / n_honest, is_whole(net, n_alive, n_honest))
     return n_alive
 
 

@@ -6,15 +6,22 @@ import numpy as np
 
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.clustering.rules import may_send
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
 from wsn_gym.core.actions import ANY_PLACE, ActionMode, clip
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics import paths
 from wsn_gym.physics.streams import ACTION, stream, uniform
 from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
 
-HEADS, TREE, WEIGHTS = map(ClusterConfig.action_modes.index, ("heads", "tree", "weights"))
+HEADS, TREE, WEIGHTS, RELAYS = map(
+    ClusterConfig.action_modes.index, ("heads", "tree", "weights", "relays")
+)
+
+# `relays`: a node's joules cost from about a thousandth of the usual price to a thousand times it.
+RELAY_COST_GAIN = 7.0
 
 # `weights`: the head share runs geometrically from a third of the typical one to three times it.
 SHARE_SPAN = 3.0
@@ -36,7 +43,8 @@ MODES = {
         choices=(ANY_PLACE, 2),
         meaning="Each node gets a parent, where N is the sink, and a head flag. A head fuses what "
         "it receives, and any other node forwards every packet. A node whose parent is dead or "
-        "whose path loops sends to the sink, and counts in `rerouted`.",
+        "breaks the rule of `relaying`, or whose path loops, sends to the sink. It counts in "
+        "`rerouted`.",
     ),
     "weights": ActionMode(
         shared=("head_share", "energy", "sink_distance", "rounds_since_head"),
@@ -51,6 +59,12 @@ MODES = {
         meaning="0 keeps the heads. 1 to 5 elect new ones at 0.25, 0.5, 1, 1.5 or 2 times the "
         "typical share, and favour nodes with more energy.",
     ),
+    "relays": ActionMode(
+        per_node=("head", "relay_cost"),
+        meaning="Heads are drawn as in `heads`, and the others join the nearest. Each head then "
+        "takes the cheapest path through heads to the sink, over links in range. A node's joules "
+        "cost exp(7 · `relay_cost`), so 0 for all routes by least energy.",
+    ),
 }
 
 
@@ -59,12 +73,12 @@ def decode(net: ClusterNet, action: Array) -> None:
     """Turn an action into this round's plan."""
     if net.action_mode == TREE:
         _follow_tree(net, action)
-        stages.adjust_heads(net)
         stages.adjust_parents(net)
         return
     if net.action_mode == HEADS:
-        for i in range(net.n_nodes):
-            net.work[i] = 0.5 * (action[i * (1 + stages.further_columns(net))] + 1.0)
+        _read_chances(net, action, 1 + stages.further_columns(net))
+    elif net.action_mode == RELAYS:
+        _read_chances(net, action, 2 + stages.further_columns(net))
     elif net.action_mode == WEIGHTS:
         share = net.typical_head_share * maths.power(SHARE_SPAN, clip(action[0]))
         _weigh_chances(net, share, clip(action[1]), clip(action[2]), clip(action[3]))
@@ -77,7 +91,15 @@ def decode(net: ClusterNet, action: Array) -> None:
     _draw_heads(net, net.work)
     stages.adjust_heads(net)
     _join_nearest_head(net)
+    if net.action_mode == RELAYS:
+        _route_heads(net, action)
     stages.adjust_parents(net)
+
+
+@kernel
+def _read_chances(net: ClusterNet, action: Array, width: int) -> None:
+    for i in range(net.n_nodes):
+        net.work[i] = 0.5 * (action[i * width] + 1.0)
 
 
 @kernel
@@ -159,13 +181,33 @@ def _join_nearest_head(net: ClusterNet) -> None:
 
 
 @kernel
+def _route_heads(net: ClusterNet, action: Array) -> None:
+    """Give each head the next hop of its cheapest path."""
+    sink, heads, count, width = net.n_nodes, net.candidates, 0, 2 + stages.further_columns(net)
+    for i in net.tile_order:  # near heads come together, which makes the search quick
+        heads[np.uint64(count)] = i
+        count += net.head[i]
+    for slot, i in enumerate(heads[:count]):
+        price = maths.exp(RELAY_COST_GAIN * clip(action[width * i + 1]))
+        sink_m2 = distance2_m2(net, i, sink)
+        paths.place_node(net, net.path_nodes, slot, net.x_m[i], net.y_m[i], sink_m2, price)
+    paths.find_paths(net, net.path_nodes, net.path_blocks, net.relays[:count])
+    for k in range(count):
+        slot = net.relays[k]
+        onward = int(net.path_nodes[paths.NEXT, slot])
+        net.relays[k], net.parent[heads[slot]] = heads[slot], sink if onward < 0 else heads[onward]
+
+
+@kernel
 def _follow_tree(net: ClusterNet, action: Array) -> None:
-    """Take the given parents. A node whose parent is dead, or whose path loops, sends direct."""
+    """Take the given parents. A node with a forbidden one, or a looping path, sends direct."""
     sink, parent, width = net.n_nodes, net.parent, 2 + stages.further_columns(net)
     for i in range(net.n_nodes):
-        parent[i] = int(action[width * i]) if net.alive[i] else sink
         net.head[i] = net.alive[i] and action[width * i + 1] > 0
-        if parent[i] != sink and not net.alive[parent[i]]:
+    stages.adjust_heads(net)
+    for i in range(net.n_nodes):
+        parent[i] = to = int(action[width * i]) if net.alive[i] else sink
+        if to != sink and not (net.alive[to] and may_send(net.relaying, net.head[i], net.head[to])):
             parent[i] = sink
             net.rerouted += 1
     _order_children_first(net)

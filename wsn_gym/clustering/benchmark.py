@@ -13,7 +13,11 @@ _MAX_BOUND_NODES = 2000
 _ENERGY_INPUTS = """x_m y_m sink_distance_m direct_cost link_cost energy_j initial_energy_j spent_j
 head rounds_since_head round members link_m scarcity price local_scarcity local_price"""
 
-SUITE = Suite("clustering", [f"scenario={name}" for name in ClusterConfig.scenarios])
+SUITE = Suite(
+    "clustering",
+    [f"scenario={name}" for name in ClusterConfig.scenarios],
+    planners={"none": "planner", "forward": "planner-relays", "fuse": "planner-tree"},
+)
 
 DATASET = Dataset(
     inputs=_ENERGY_INPUTS.split(),
@@ -45,7 +49,7 @@ def _why_unbounded(config: ClusterConfig) -> str | None:
 
 
 def _bound(config: ClusterConfig, net: Any) -> float:
-    from wsn_gym.clustering.bound import network_bound  # it loads SciPy's solvers
+    from wsn_gym.clustering.bounds.lifetime import network_bound  # it loads SciPy's solvers
 
     return network_bound(config, net)
 
@@ -63,14 +67,15 @@ def _steady_heads(share: float, mode: ActionMode, n_nodes: int) -> dict[str, Any
 
 TIMING = Timing(
     headline=(
-        SpeedRow(target=1),
+        SpeedRow(target=1.5),
         SpeedRow("gym.make_vec", n_envs=256, target=2.5),
         SpeedRow("gym.make_vec", {"threads": 2}, n_envs=256, target=4),
         SpeedRow("SB3", n_envs=256),
         SpeedRow("evaluate", {"policy": "leach"}, n_envs=30, target=1),
-        SpeedRow(options={"n_nodes": 1000}, target=0.1),
-        SpeedRow(options={"n_nodes": 10_000}, target=0.01),
+        SpeedRow(options={"n_nodes": 1000}, target=0.2),
+        SpeedRow(options={"n_nodes": 10_000}, target=0.017),
+        SpeedRow(options={"action": "relays"}, target=0.6, actions="heads=20%"),
         SpeedRow("PettingZoo", target=0.08),
     ),
-    actions={f"heads={s:.0%}": partial(_steady_heads, s) for s in (0.1, 0.01, 0.5, 0.99)},
+    actions={f"heads={s:.0%}": partial(_steady_heads, s) for s in (0.1, 0.01, 0.2, 0.5, 0.99)},
 )

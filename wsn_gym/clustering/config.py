@@ -1,21 +1,25 @@
 """Options and scenarios of WSNCluster-v0."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from wsn_gym.core.config import MAX_STEPS, NetworkConfig, NonNegative, Positive, Share
+from wsn_gym.clustering.rules import RELAYING
+from wsn_gym.core.config import MAX_STEPS, Length, NetworkConfig, NonNegative, Positive, Share
+from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit import maths
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.layouts import PATTERNS
+from wsn_gym.physics.paths import BLOCK, count_blocks
 from wsn_gym.physics.radio import Radio
 
 _TWO_SLOPE = {"free_space_j_per_bit_m2": 10e-12, "multipath_j_per_bit_m4": 1.3e-15}
 _TIERS = {"battery_tiers": ((0.25, 0.7), (0.5, 0.2), (1.0, 0.1))}
 _HARVEST_STRETCH = 10
+_USUAL_RELAYING = {"relays": "forward", "tree": "fuse"}
 
 
 class ClusterConfig(NetworkConfig):
@@ -26,17 +30,25 @@ class ClusterConfig(NetworkConfig):
         "leach-2000": {"field_m": 50, "sink": (25, 150), "packet_bits": 2000},
         "far-sink": {"field_m": 100, "sink": (50, 175), **_TWO_SLOPE},
         "three-tier": {"field_m": 300, **_TIERS, **_TWO_SLOPE},
+        "edge-400": {"field_m": 400, "sink": (200, 400), **_TWO_SLOPE},
         "hetero-1000": {"n_nodes": 500, "field_m": 1000, **_TIERS, **_TWO_SLOPE},
     }
-    action_modes: ClassVar[tuple[str, ...]] = ("heads", "tree", "weights", "discrete")
+    action_modes: ClassVar[tuple[str, ...]] = ("heads", "tree", "weights", "discrete", "relays")
     rewards: ClassVar[tuple[str, ...]] = ("shaped", "lifetime", "delivery")
+    protocol_options: ClassVar[tuple[str, ...]] = (*NetworkConfig.protocol_options, "relaying")
 
     action: str = "heads"
-    """`heads`, `tree`, `weights` or `discrete`."""
+    """`heads`, `relays`, `tree`, `weights` or `discrete`."""
+    relaying: str = "none"
+    """The track: `none`, `forward` or `fuse`. The default is `forward` for the action `relays`,
+    `fuse` for `tree`, and otherwise `none`."""
+    range_m: Length | None = None
+    """The longest link. A packet that is sent farther is paid for, and lost."""
     reward: str | Callable[..., Any] = "shaped"
     """`shaped`, `lifetime`, `delivery`, or a function `f(before, after)`."""
     end: Literal["first_death", "last_death"] = "first_death"
-    """`first_death` or `last_death`: which one ends an episode."""
+    """`first_death` or `last_death`: which one ends an episode. With `first_death`, so does a
+    reading that is out of range."""
     max_rounds: int | None = Field(None, ge=1, le=MAX_STEPS)
     """Truncate after this round. By default, after the longest that a battery can last.
     With harvesting that may be for ever, so it is at most ten times as long, plus one day."""
@@ -55,6 +67,29 @@ class ClusterConfig(NetworkConfig):
     multipath_j_per_bit_m4: NonNegative = 0.0
     """The amplifier's d⁴ slope, in force where it is the larger. 0 gives a single slope."""
 
+    def _derived(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        usual = _USUAL_RELAYING.get(self.action, "none")
+        return super()._derived(given) | {"relaying": given.get("relaying", usual)}
+
+    def _check(self) -> None:
+        super()._check()
+        if self.relaying not in RELAYING:
+            raise unknown("relaying", self.relaying, RELAYING)
+        if (self.action, self.relaying) == ("relays", "none"):
+            raise InputError(
+                "action='relays' sends through other heads, which relaying='none' forbids. "
+                "Use relaying='forward', or action='heads'."
+            )
+
+    def forbids(self, needed: Mapping[str, Any]) -> dict[str, Any]:
+        lacking, rules = self.lacks(needed), [*RELAYING]
+        if lacking.get("relaying") in rules[: rules.index(self.relaying)]:
+            del lacking["relaying"]
+        return lacking
+
+    def interface(self) -> dict[str, Any]:
+        return super().interface() | {"relaying": self.relaying}
+
     @property
     def radio(self) -> Radio:
         return Radio(
@@ -63,6 +98,7 @@ class ClusterConfig(NetworkConfig):
             self.aggregation_j_per_bit,
             self.free_space_j_per_bit_m2,
             self.multipath_j_per_bit_m4,
+            self.range_m or math.inf,
         )
 
     @property
@@ -105,8 +141,12 @@ class ClusterConfig(NetworkConfig):
         return shares, shares * direct_j + (1 - shares) * member_j
 
     def settings(self) -> dict[str, Any]:
+        n_path_blocks = count_blocks(self.n_nodes) * (self.action == "relays")
         return super().settings() | {
             **self.radio._asdict(),
+            "relaying": [*RELAYING].index(self.relaying),
+            "n_path_blocks": n_path_blocks,
+            "n_path_slots": n_path_blocks * BLOCK,
             "max_steps": self.round_limit,
             "ends_at_first_death": self.end == "first_death",
             "control_bits": self.control_bits,

@@ -1,10 +1,14 @@
 """One round of a clustered network, whoever planned it."""
 
+import numpy as np
+
 from wsn_gym.clustering import stages
+from wsn_gym.clustering.rules import is_relayed
 from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
 from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import drain_batteries
-from wsn_gym.physics.radio import members_cost_j, packets_passed_on, tx_j_per_bit
+from wsn_gym.physics.radio import in_range, members_cost_j, packets_passed_on, tx_j_per_bit
 from wsn_gym.physics.topology import distance2_m2
 
 
@@ -32,6 +36,7 @@ def clear_totals(net: ClusterNet) -> None:
     net.arrived[:] = False
     net.arrived[net.n_nodes] = True
     net.delivered_now = net.delivered = net.head_rounds = net.rerouted = net.multi_hop_rounds = 0
+    net.out_of_range = net.first_out_of_range = 0
     net.delay_slots = 0.0
 
 
@@ -54,20 +59,31 @@ def _route_packets(net: ClusterNet) -> None:
 
     A receiver waits until all its senders are ready, and then hears one packet a slot.
     """
-    parent, children, packets, ready = net.parent, net.n_children, net.packets_in, net.ready_slot
+    sink, parent, children, ready = net.n_nodes, net.parent, net.n_children, net.ready_slot
+    packets, relayed = net.packets_in, net.packets_relayed
     children[:] = 0
     for i in range(net.n_nodes):
         children[parent[i]] += net.alive[i]
         net.link_m2[i] = distance2_m2(net, i, parent[i])
     for i in range(net.n_places):
-        packets[i], ready[i] = children[i], 0.0
+        packets[i], relayed[i], ready[i] = children[i], 0.0, 0.0
+    for i in range(net.n_nodes if net.range_m < np.inf else 0):
+        packets[parent[i]] -= net.alive[i] and not in_range(net, net.link_m2[i])
     multi_hop = False
     for i in net.relays[: net.n_relays]:
-        multi_hop |= (children[i] > 0) & ((parent[i] != net.n_nodes) | ~net.head[i])
-        packets[parent[i]] += packets_passed_on(packets[i], net.head[i], net.fusion_ratio)
-        ready[parent[i]] = max(ready[parent[i]], ready[i] + packets[i])
+        multi_hop |= (children[i] > 0) & ((parent[i] != sink) | ~net.head[i])
+        if not in_range(net, net.link_m2[i]):
+            continue
+        passed_on = packets_passed_on(packets[i], net.head[i], net.fusion_ratio)
+        if is_relayed(net.relaying, net.head[i]):
+            packets[parent[i]] -= 1.0
+            relayed[parent[i]] += 1.0 + passed_on + relayed[i]
+            multi_hop |= parent[i] != sink
+        else:
+            packets[parent[i]] += passed_on
+        ready[parent[i]] = max(ready[parent[i]], ready[i] + packets[i] + relayed[i])
     net.multi_hop_rounds += multi_hop
-    net.delay_slots += ready[net.n_nodes] + packets[net.n_nodes]
+    net.delay_slots += ready[sink] + packets[sink] + relayed[sink]
 
 
 @kernel
@@ -83,8 +99,9 @@ def _bill_readings(net: ClusterNet) -> None:
 def bill_node(net: ClusterNet, i: int, received: float, fuses: bool, packet_j: float) -> None:
     """Write a node's bill for its own packet, and for those that it received."""
     rx_j, fusion_j, onward_j = members_cost_j(net, received, fuses, packet_j, net.fusion_ratio)
-    net.cost_j[TX, i] = net.alive[i] * packet_j + onward_j
-    net.cost_j[RX, i], net.cost_j[AGGREGATION, i] = rx_j, fusion_j
+    relay_rx_j, _, relay_tx_j = members_cost_j(net, net.packets_relayed[i], False, packet_j, 1.0)
+    net.cost_j[TX, i] = net.alive[i] * packet_j + onward_j + relay_tx_j
+    net.cost_j[RX, i], net.cost_j[AGGREGATION, i] = rx_j + relay_rx_j, fusion_j
 
 
 @kernel
@@ -137,16 +154,54 @@ def _count_heads(net: ClusterNet) -> None:
 
 @kernel
 def _count_deliveries(net: ClusterNet, deaths: int) -> None:
-    """A reading arrives if its node, and every node on its path, paid for the round."""
-    arrived, parent = net.arrived, net.parent
+    """A reading arrives if every link on its path is in range, and every node on it has paid."""
+    arrived = net.arrived
+    too_far = net.range_m < np.inf and _count_out_of_range(net)
     for i in range(net.n_nodes):
         arrived[i] = net.alive[i]
+    for i in range(net.n_nodes if too_far else 0):
+        arrived[i] &= in_range(net, net.link_m2[i])
     count = net.n_alive
-    if stages.lose_packets(net, arrived) or deaths:
-        for k in range(net.n_relays - 1, -1, -1):
-            arrived[net.relays[k]] &= arrived[parent[net.relays[k]]]
+    if stages.lose_packets(net, arrived) or deaths or too_far:
+        _lose_behind(net, arrived)
         count = 0
         for i in range(net.n_nodes):
-            arrived[i] &= arrived[parent[i]]
             count += arrived[i]
     net.delivered_now = count
+
+
+@kernel
+def _count_out_of_range(net: ClusterNet) -> bool:
+    """Count the honest readings whose path has too long a link, and say if any link is."""
+    reaches, too_far = net.arrived, False
+    for i in range(net.n_nodes):
+        sent = net.alive[i] or net.death_step[i] == net.step
+        reaches[i] = not sent or in_range(net, net.link_m2[i])
+        too_far |= not reaches[i]
+    if too_far:
+        _lose_behind(net, reaches)
+        for i in range(net.n_nodes):
+            net.out_of_range += net.honest[i] and not reaches[i]
+        if net.out_of_range and not net.first_out_of_range:
+            net.first_out_of_range = net.step
+    return too_far
+
+
+@kernel
+def _lose_behind(net: ClusterNet, arrived: Array) -> None:
+    """Where a node's packet does not arrive, neither do those that it carries."""
+    for k in range(net.n_relays - 1, -1, -1):
+        arrived[net.relays[k]] &= arrived[net.parent[net.relays[k]]]
+    for i in range(net.n_nodes):
+        arrived[i] &= arrived[net.parent[i]]
+
+
+@kernel
+def is_whole(net: ClusterNet, n_alive: int, n_counted: int) -> bool:
+    """Whether the score still runs: none of the counted nodes has died, or been out of range."""
+    return n_alive == n_counted and not net.first_out_of_range
+
+
+@kernel
+def is_over(net: ClusterNet, n_alive: int, n_counted: int) -> bool:
+    return not is_whole(net, n_alive, n_counted) if net.ends_at_first_death else n_alive == 0

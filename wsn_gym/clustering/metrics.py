@@ -9,6 +9,8 @@ from wsn_gym.core.task import Column
 ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {
     "score": "number of rounds completed before the first death",
+    "first_failure": "round that ended the score: that of the first death or, if it came sooner, "
+    "of the first reading out of range",
     "first_death": "round of the first death, counting from 1",
     "half_death": "round by which half of the nodes are dead",
     "last_death": "round of the last death",
@@ -20,12 +22,14 @@ MEANINGS = {
     "delay_slots": "mean TDMA slots until the sink has a round's packets",
     "heads_per_round": "mean number of heads",
     "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
-    "rerouted": "times a node sent direct because its parent was dead or its path looped",
+    "rerouted": "times a node sent direct because its parent was dead or forbidden, or its path "
+    "looped",
+    "out_of_range": "readings whose path had a link longer than `range_m`",
     "energy_per_reading_j": "energy spent per reading delivered",
     **ENERGY.meanings,
 }
 COLUMNS = (
-    Column("score", "score", ".1f", "first_death"),
+    Column("score", "score", ".1f", "first_failure"),
     Column("first_death", "first death", ".0f", "first_death"),
     Column("half_death", "half death", ".0f", "half_death"),
     Column("last_death", "last death", ".0f", "last_death"),
@@ -40,7 +44,9 @@ def metrics(net: ClusterNet) -> dict[str, float]:
     deaths = np.sort(death_steps[death_steps > 0])
     n_nodes, n_alive = len(death_steps), len(death_steps) - len(deaths)
     delivered, energy = int(net.delivered), ENERGY.read(net)
-    found: dict[str, float] = {"score": int(deaths[0]) - 1 if len(deaths) else rounds}
+    found: dict[str, float] = {"score": rounds}
+    if failures := [int(step) for step in (*deaths[:1], net.first_out_of_range) if step]:
+        found = {"score": min(failures) - 1, "first_failure": min(failures)}
     for name, count in (
         ("first_death", 1),
         ("half_death", -(-n_nodes // 2)),
@@ -56,6 +62,7 @@ def metrics(net: ClusterNet) -> dict[str, float]:
         found["heads_per_round"] = int(net.head_rounds) / rounds
     found["multi_hop_rounds"] = int(net.multi_hop_rounds)
     found["rerouted"] = int(net.rerouted)
+    found["out_of_range"] = int(net.out_of_range)
     if delivered:
         found["energy_per_reading_j"] = energy["energy_spent_j"] / delivered
     return found | energy

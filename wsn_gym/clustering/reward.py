@@ -3,6 +3,7 @@
 import numpy as np
 
 from wsn_gym.clustering.config import ClusterConfig
+from wsn_gym.clustering.dynamics import is_whole
 from wsn_gym.clustering.state import ClusterNet
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
@@ -12,7 +13,7 @@ LIFETIME, DELIVERY = map(ClusterConfig.rewards.index, ("lifetime", "delivery"))
 MEANINGS = {
     "shaped": "The share of nodes alive, less the fall in a soft minimum of their energies divided "
     "by `config.typical_round_j`. The soft minimum is the power mean of order -10, and is 0 from "
-    "the first death. So the return is the lifetime less a constant of the network.",
+    "the end of the score. So the return is the lifetime less a constant of the network.",
     "lifetime": "1 in every round.",
     "delivery": "The share of the round's readings that reached the sink.",
 }
@@ -32,14 +33,14 @@ def update_scarcity(net: ClusterNet) -> None:
     for i in range(net.n_nodes):
         scarcity[i] = (alive[i] * least_j / max(energy_j[i], _EMPTY_J)) ** SCARCITY_POWER
     net.mean_scarcity = maths.total(scarcity) / max(net.n_alive, 1)
-    take_soft_minimum(net, net.mean_scarcity, net.n_alive == net.n_nodes)
+    take_soft_minimum(net, net.mean_scarcity, is_whole(net, net.n_alive, net.n_nodes))
 
 
 @kernel
-def take_soft_minimum(net: ClusterNet, mean_scarcity: float, all_alive: bool) -> None:
-    """The power mean of some nodes' energies, from their mean scarcity. It is 0 once one dies."""
+def take_soft_minimum(net: ClusterNet, mean_scarcity: float, whole: bool) -> None:
+    """The power mean of some nodes' energies, from their mean scarcity, while the score runs."""
     ratio = maths.power(mean_scarcity, -1 / SCARCITY_POWER)
-    net.soft_min_j = net.least_energy_j * ratio if all_alive else 0.0
+    net.soft_min_j = net.least_energy_j * ratio if whole else 0.0
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from wsn_gym.jit.rows import Array, array, scalar, setting
 from wsn_gym.physics.network import Network
+from wsn_gym.physics.paths import N_BLOCK_ROWS, N_NODE_ROWS
 
 CAUSES = ("tx", "rx", "aggregation", "control")
 TX, RX, AGGREGATION, CONTROL = range(len(CAUSES))
@@ -20,6 +21,8 @@ class ClusterNet(Network):
     aggregation_j_per_bit: float = setting()
     free_space_j_per_bit_m2: float = setting()
     multipath_j_per_bit_m4: float = setting()
+    range_m: float = setting()
+    relaying: int = setting(np.int64)
     typical_round_j: float = setting()
     typical_head_share: float = setting()
     ends_at_first_death: bool = setting(np.bool_)
@@ -33,7 +36,8 @@ class ClusterNet(Network):
     # The round's traffic
     link_m2: Array = array(np.float64, "n_nodes")  # squared distance to the parent
     n_children: Array = array(np.int32, "n_places")
-    packets_in: Array = array(np.float64, "n_places")
+    packets_in: Array = array(np.float64, "n_places")  # those that a head would fuse
+    packets_relayed: Array = array(np.float64, "n_places")  # from other heads, under `forward`
     ready_slot: Array = array(np.float64, "n_places")  # when the last child is ready to send
     arrived: Array = array(np.bool_, "n_places")  # the node's reading reached the sink
 
@@ -53,7 +57,13 @@ class ClusterNet(Network):
     head_rounds: int = scalar(np.int64)
     multi_hop_rounds: int = scalar(np.int64)
     rerouted: int = scalar(np.int64)
+    out_of_range: int = scalar(np.int64)
+    first_out_of_range: int = scalar(np.int64)  # the round, or 0
     delay_slots: float = scalar()
 
     # Working space
     heard: Array = array(np.float64, 2, "n_nodes")
+    n_path_blocks: int = setting(np.int64)
+    n_path_slots: int = setting(np.int64)
+    path_blocks: Array = array(np.float64, N_BLOCK_ROWS, "n_path_blocks")
+    path_nodes: Array = array(np.float64, N_NODE_ROWS, "n_path_slots")

@@ -8,11 +8,13 @@ import numpy as np
 from wsn_gym.clustering import benchmark, reward
 from wsn_gym.clustering.actions import MODES, decode
 from wsn_gym.clustering.config import ClusterConfig
-from wsn_gym.clustering.dynamics import clear_totals, play_round
+from wsn_gym.clustering.dynamics import clear_totals, is_over, play_round
 from wsn_gym.clustering.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.clustering.observation import features, observe, update_position_columns
 from wsn_gym.clustering.reward import own_rewards, team_reward, update_scarcity
+from wsn_gym.clustering.rules import RELAYING
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
+from wsn_gym.core.benchmarking import Tracks
 from wsn_gym.core.task import (
     DELIVERED_TRACE,
     NETWORK_ARRAYS,
@@ -58,7 +60,7 @@ def play(net: ClusterNet, action: Array) -> tuple[float, bool]:
     soft_min_before_j = net.soft_min_j
     pass_round(net, action)
     net.delivered += net.delivered_now
-    over = net.n_alive < (net.n_nodes if net.ends_at_first_death else 1)
+    over = is_over(net, net.n_alive, net.n_nodes)
     return team_reward(net, net.n_nodes, net.n_alive, soft_min_before_j), over
 
 
@@ -67,11 +69,15 @@ def _begun(state: Any) -> Array:
 
 
 def scene(net: ClusterNet) -> Scene:
-    sending = net.alive & (net.step > 0)
+    sending, forwarded = net.alive & (net.step > 0), net.packets_relayed[:-1]
+    carries = net.head | (net.n_children[:-1] > 0)
+    relayed = carries & (net.parent != net.n_nodes)
+    relayed[net.parent[relayed]] = True
     return Scene(
         f"round {net.step}, {net.n_alive} alive",
         np.where(sending, net.parent.astype(int), -1),
         {"head": positions_m(net)[:-1][net.head & net.alive]},
+        relayed * (1 + forwarded),
     )
 
 
@@ -88,8 +94,9 @@ TASK = Task(
     observe=observe,
     description="A step is a round, in which every living node sends one reading. A member pays to "
     "send to its head. A head pays to receive and fuse each member's packet, and to send one "
-    "packet on. Costs follow the first-order radio model (Heinzelman et al. 2000). A node that "
-    "cannot pay dies. An episode ends at the first death, or as the option `end` says.",
+    "packet on. The option `relaying` says whether that may go through other nodes. Costs "
+    "follow the first-order radio model (Heinzelman et al. 2000). A node that cannot pay dies. "
+    "An episode ends at the first death, or as the option `end` says.",
     reward_meanings=reward.MEANINGS,
     exposed=NETWORK_ARRAYS
     | {
@@ -120,6 +127,7 @@ TASK = Task(
     own_rewards=own_rewards,
     scene=scene,
     markers={"head": ("o", "black")},
+    tracks=Tracks("relaying", RELAYING),
     suite=benchmark.SUITE,
     dataset=benchmark.DATASET,
     bound=benchmark.BOUND,

@@ -17,6 +17,8 @@ class Suite(NamedTuple):
         name: The suite, which several environments may share.
         cases: One `key=value` option for each table.
         policies: The policies that run unless the user names some. Empty means all that fit.
+        planners: For each track, its strongest policy. Where that averages a score under 1, the
+            suite leaves the track out.
 
     Example:
         >>> suite = Suite("sizes", ("n_nodes=10", "n_nodes=100"))
@@ -25,6 +27,22 @@ class Suite(NamedTuple):
     name: str
     cases: Sequence[str]
     policies: Sequence[str] = ()
+    planners: Mapping[str, str] = {}
+
+
+class Tracks(NamedTuple):
+    """Rules of which a policy picks one. Tables rank each apart, against its own bound.
+
+    Args:
+        option: The option that names the rule. It is one of the config's `protocol_options`.
+        meanings: What each of its values allows, in the order of the tables.
+
+    Example:
+        >>> tracks = Tracks("links", {"short": "Links end at 10 m.", "long": "Any link."})
+    """
+
+    option: str
+    meanings: Mapping[str, str]
 
 
 class Dataset(NamedTuple):
@@ -71,6 +89,7 @@ class SpeedRow(NamedTuple):
         options: Options of the environment.
         n_envs: The size of the batch.
         target: The speed to reach, as a multiple of CartPole's.
+        actions: A name among the `Timing.actions`, if not the first.
 
     Example:
         >>> row = SpeedRow("gym.make_vec", {"n_nodes": 50}, n_envs=256, target=2.0)
@@ -80,6 +99,7 @@ class SpeedRow(NamedTuple):
     options: Mapping[str, Any] = {}
     n_envs: int = 1
     target: float | None = None
+    actions: str = ""
 
 
 class Timing(NamedTuple):

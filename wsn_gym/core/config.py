@@ -206,6 +206,10 @@ class NetworkConfig(BaseModel):
             lacking.pop("features", None)
         return lacking
 
+    def forbids(self, needed: Mapping[str, Any]) -> dict[str, Any]:
+        """As `lacks`, but a protocol can run under a rule that allows more than it needs."""
+        return self.lacks(needed)
+
     @classmethod
     def refuse_world_options(cls, asker: str, needed: Mapping[str, Any]) -> None:
         """A policy that chose its own batteries or load would not be comparable."""
@@ -225,7 +229,8 @@ class NetworkConfig(BaseModel):
 
     def meeting(self, needed: Mapping[str, Any]) -> Self:
         """These options with the `needed` ones. A list of detectors displaces only the default."""
-        changes = self.lacks(needed)
+        # Also those that hold now, because one option's default may follow from another.
+        changes = dict(needed)
         if "detectors" in needed:
             own = plain(needed["detectors"])
             asked = self._asked_detectors

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from wsn_gym.jit.kernels import compile_lazily, kernel
+from wsn_gym.jit.kernels import TIGHT_LOOPS, compile_lazily, kernel
 from wsn_gym.jit.rows import Array, row_reader
 from wsn_gym.physics.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
 from wsn_gym.physics.streams import fold
@@ -15,9 +15,6 @@ Advance = Callable[[Array, Array, Array, Array], int]
 
 NOT_FINITE = -1
 _EXPONENT = 0x7F800000
-# An environment's kernels never allocate or make a NaN. So their array views cost nothing, and
-# their minima vectorise.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "nnan"}}
 
 
 def build_advance(
@@ -60,7 +57,7 @@ def build_advance(
 
     advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files
     notice = f"wsn-gym: compiling {env_id}. Later runs load it from the cache."
-    return compile_lazily(advance, _OPTIONS, state, notice)
+    return compile_lazily(advance, TIGHT_LOOPS, state, notice)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wsn_gym.core.actions import ActionMode
-from wsn_gym.core.benchmarking import Bound, Dataset, Suite, Timing
+from wsn_gym.core.benchmarking import Bound, Dataset, Suite, Timing, Tracks
 from wsn_gym.core.driver import Advance, build_advance
 from wsn_gym.core.features import Feature
 from wsn_gym.jit.rows import Array
@@ -83,6 +83,7 @@ class Scene(NamedTuple):
         caption: A line of text above the picture.
         parent: (N,) where each node sends. N is the sink, and a negative number is nowhere.
         marked: For each of the task's `markers`, the (count, 2) positions that get it.
+        relayed: (N,) the packets on each node's link if that is part of a relay path, and else 0.
 
     Example:
         >>> scene = Scene("round 1", np.array([1, 2]), {})
@@ -91,6 +92,7 @@ class Scene(NamedTuple):
     caption: str
     parent: Array
     marked: Mapping[str, Array]
+    relayed: Array | None = None
 
 
 def positions_m(state: Network) -> Array:
@@ -170,6 +172,7 @@ class Task:
         own_rewards: A function from one network's state to (N,) rewards, for PettingZoo.
         scene: A function from one network's state to its `Scene`.
         markers: For each role in a scene, a Matplotlib marker and colour.
+        tracks: The rules under which policies are ranked apart.
         suite: Its tables in a suite.
         dataset: What `wsn-gym dataset` records.
         bound: An upper bound on its score.
@@ -210,11 +213,23 @@ class Task:
     own_rewards: Callable[[Any], Array] | None = None
     scene: Callable[[Any], Scene] = _plain_scene
     markers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    tracks: Tracks | None = None
     suite: Suite | None = None
     dataset: Dataset | None = None
     bound: Bound | None = None
     timing: Timing = field(default_factory=Timing)
     base_id: str = ""
+
+    def track_of(self, config: Any) -> str:
+        """The track that some options put a policy in.
+
+        Args:
+            config: The options.
+
+        Returns:
+            Its name, which is empty if the environment has no tracks.
+        """
+        return str(getattr(config, self.tracks.option)) if self.tracks else ""
 
     @cached_property
     def advance(self) -> Advance:

@@ -24,9 +24,9 @@ def bounds_of(engine: Engine) -> list[float]:
 
 
 def lifetime_bound(env: Any) -> Any:
-    """The most rounds that any head election can complete, from full batteries.
+    """The most rounds that any policy can complete, from full batteries.
 
-    It covers trees whose heads all send to the sink, but not multi-hop policies.
+    It is the bound of the environment's track, which the option `relaying` sets.
 
     Args:
         env: A clustering environment or a batch of them, after `reset`.

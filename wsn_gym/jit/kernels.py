@@ -16,6 +16,10 @@ from wsn_gym.jit.cache import ContentCache, number_functions_apart
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Options for code that never allocates and never makes a NaN. Its array views then cost nothing,
+# and its minima vectorise.
+TIGHT_LOOPS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "nnan"}}
+
 number_functions_apart()
 
 

@@ -26,6 +26,7 @@ class Radio(NamedTuple):
         aggregation_j_per_bit: The cost of fusing.
         free_space_j_per_bit_m2: The amplifier's cost below the crossover distance.
         multipath_j_per_bit_m4: Its cost above that distance.
+        range_m: The longest link over which a packet arrives.
 
     Example:
         >>> radio = Radio(4000, 50e-9, 5e-9, 10e-12, 0.0013e-12)
@@ -38,6 +39,7 @@ class Radio(NamedTuple):
     aggregation_j_per_bit: float
     free_space_j_per_bit_m2: float
     multipath_j_per_bit_m4: float
+    range_m: float = np.inf
 
     def tx_j(self, distance_m: ArrayLike) -> Any:
         """The cost of sending.
@@ -118,3 +120,28 @@ def packet_tx_j(radio: Radio, d2_m2: Any) -> Any:
         radio.multipath_j_per_bit_m4,
         d2_m2,
     )
+
+
+@kernel
+def in_range(radio: Any, d2_m2: Any) -> Any:
+    """Whether a packet arrives over a squared distance."""
+    return d2_m2 <= radio.range_m * radio.range_m
+
+
+@kernel
+def usable_tx_j(radio: Radio, d2_m2: float) -> float:
+    """What a plan should count for a link: `packet_tx_j` in range, and infinity beyond it.
+
+    Args:
+        radio: The `Radio`.
+        d2_m2: The squared distance.
+
+    Returns:
+        The energy to get one packet across.
+
+    Example:
+        >>> usable_tx_j(Radio(4000, 50e-9, 5e-9, 10e-12, 0.0013e-12, 40.0), 50.0**2)
+        inf
+    """
+    tx_j = float(packet_tx_j(radio, d2_m2))
+    return tx_j if in_range(radio, d2_m2) else np.inf

@@ -1,6 +1,7 @@
 """Playing a trained model as it was trained, or refusing to."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,10 @@ class ModelPolicy(Policy):
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
         self._env = env if self._mode.masks else None
+
+    def _lacking(self, needed: Mapping[str, Any]) -> dict[str, Any]:
+        """Under a looser rule, the same action of a model may mean something else."""
+        return dict(self.config.lacks(needed))
 
     def connect(self, env: Any) -> None:
         super().connect(env)

@@ -46,9 +46,9 @@ class Policy:
     """
 
     requires: ClassVar[Mapping[str, Any]] = {}
-    """Options of its protocol, such as `{"action": "tree"}`: the action mode, signalling and its
-    timers, detectors and features. A list of `detectors`, even an empty one, spares `evaluate`
-    the running of any other."""
+    """Options of its protocol, such as `{"action": "tree"}`: the action mode, relaying, signalling
+    and its timers, detectors and features. A list of `detectors`, even an empty one, spares
+    `evaluate` the running of any other."""
     envs: ClassVar[tuple[str, ...]] = ()
     """The environments it runs on. Empty means all."""
     tags: ClassVar[Sequence[str]] = ()
@@ -377,6 +377,9 @@ class Policy:
     def _check_environment(self, needed: Mapping[str, Any]) -> None:
         name = type(self).__name__
         self.config.refuse_world_options(name, needed)
-        if lacking := self.config.lacks(needed):
+        if lacking := self._lacking(needed):
             options = ", ".join(f"{option}={value!r}" for option, value in lacking.items())
             raise InputError(f"{name} needs other options. Make the environment with {options}.")
+
+    def _lacking(self, needed: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(self.config.forbids(needed))

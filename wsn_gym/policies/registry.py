@@ -137,7 +137,7 @@ class PolicySpec:
             cls.check_runs_on(env_id)
             return dict(cls.needs(env_id, self.params))
         if isinstance(self.source, Policy):
-            return self.source.config.interface() | self.source.needs(env_id, self.source.params)
+            return self.source.needs(env_id, self.source.params) | self.source.config.interface()
         space = getattr(self.source, "observation_space", None)
         return dict(getattr(self.source, "requires", getattr(space, "requires", {})))
 

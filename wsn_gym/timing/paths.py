@@ -15,7 +15,7 @@ _SIZES, _BATCHES = (20, 100, 1000, 10_000), (1, 16, 256, 1024)
 
 def _headline(task: Task) -> Iterator[Path]:
     for row in task.timing.headline:
-        yield Path(task.id, row.interface, dict(row.options), row.n_envs, row.target)
+        yield Path(task.id, row.interface, dict(row.options), row.n_envs, row.target, row.actions)
 
 
 def _interfaces(task: Task) -> Iterator[Path]:
