@@ -16,7 +16,7 @@ from stable_baselines3 import PPO
 import wsn_gym
 from wsn_baselines.defence.defence import Defence
 
-INNER = "commands", "compiling", "constants", "models", "optimisers", "storage", "tasks"
+INNER = "commands", "compiling", "constants", "graphs", "models", "optimisers", "storage", "tasks"
 MODULES = [
     *map(importlib.import_module, ["wsn_gym", "wsn_agents", *(f"wsn_gym.{m}" for m in INNER)])
 ]

@@ -2,19 +2,21 @@
 
 `compiled` makes a function that Python can call, and `kernel` one that compiled code can call.
 Inside either, `uniform(key, index)` draws from a key of `Policy.draw_keys`, `fold(key, n)` makes
-a further key, `shuffle_into(order, key)` draws an order, and
-`packet_tx_j(radio, squared_distance)` prices a link. `exp`, `log`, `power` and `total` give the
-same bits on every processor, which NumPy's functions do not.
+a further key, and `shuffle_into(order, key)` draws an order. `packet_tx_j`, `usable_tx_j` and
+`members_cost_j` price packets. `exp`, `log`, `power` and `total` give the same bits on every
+processor, which NumPy's functions do not. `compiled(**TIGHT_LOOPS)` is quicker for a function that
+makes no array and no NaN.
 """
 
 from wsn_gym.core.features import decode_column
-from wsn_gym.jit.kernels import compiled, kernel
+from wsn_gym.jit.kernels import TIGHT_LOOPS, compiled, kernel
 from wsn_gym.jit.maths import exp, geometric_steps, log, power, total
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.radio import Radio, packet_tx_j
+from wsn_gym.physics.radio import Radio, members_cost_j, packet_tx_j, usable_tx_j
 from wsn_gym.physics.streams import fold, shuffle_into, uniform
 
 __all__ = [
+    "TIGHT_LOOPS",
     "Array",
     "Radio",
     "compiled",
@@ -24,9 +26,11 @@ __all__ = [
     "geometric_steps",
     "kernel",
     "log",
+    "members_cost_j",
     "packet_tx_j",
     "power",
     "shuffle_into",
     "total",
     "uniform",
+    "usable_tx_j",
 ]

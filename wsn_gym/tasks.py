@@ -6,7 +6,7 @@ A task has options (`NetworkConfig`), a state (`Network`) and three kernels. `be
 """
 
 from wsn_gym.core.actions import ActionMode
-from wsn_gym.core.benchmarking import Bound, Dataset, SpeedRow, Suite, Timing
+from wsn_gym.core.benchmarking import Bound, Dataset, SpeedRow, Suite, Timing, Tracks
 from wsn_gym.core.config import NetworkConfig
 from wsn_gym.core.features import Feature, place_features, write_observation
 from wsn_gym.core.task import Column, Exposed, Scene, Task, Trace
@@ -30,6 +30,7 @@ __all__ = [
     "Task",
     "Timing",
     "Trace",
+    "Tracks",
     "array",
     "finish_step",
     "load_task",

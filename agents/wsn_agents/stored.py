@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wsn_agents.folder import DESCRIPTION, load_network, read_classes, read_description
+from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError, Policy
 from wsn_gym.compiling import Array
 from wsn_gym.models import ModelPolicy, NodeBox, refuse_wrapped
@@ -35,7 +36,9 @@ class StoredAgent(ModelPolicy):
         )
         mode = load_task(description["env"]).actions[self.config.action]
         n_nodes = self.config.n_nodes
-        whole, extractor = (getattr(c, "takes_any_size", False) for c in self._classes(path))
+        network, kwargs = self._network_of(path)
+        classes = network, kwargs.get("features_extractor_class")
+        whole, extractor = (getattr(c, "takes_any_size", False) for c in classes)
         any_size = whole or (extractor and not mode.per_node)
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
@@ -62,11 +65,11 @@ class StoredAgent(ModelPolicy):
     def describe(cls, path: Path) -> dict[str, Any]:
         return read_description(path)
 
-    def _classes(self, path: Path) -> tuple[Any, Any]:
-        """Those of the network and of its features extractor."""
+    @classmethod
+    def _network_of(cls, path: Path) -> tuple[Any, Mapping[str, Any]]:
+        """Its class and its settings."""
         with reading(path / DESCRIPTION):
-            cls, kwargs = read_classes(path)
-        return cls, kwargs.get("features_extractor_class")
+            return read_classes(path)
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
         return load_network(path, seen, actions)
@@ -77,6 +80,18 @@ class StoredAgent(ModelPolicy):
         if description["env"] not in (env_id, load_task(env_id).base_id):
             raise InputError(f"{path} was trained on {description['env']}, not {env_id}.")
         return dict(description["requires"])
+
+    @classmethod
+    def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:
+        """An agent is centralised unless each node's action follows from its own row alone."""
+        if not params.get("path"):
+            return cls.tags
+        path = Path(params["path"])
+        description, (network, kwargs) = cls.describe(path), cls._network_of(path)
+        mode = load_task(description["env"]).actions[description["requires"]["action"]]
+        reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
+        local = issubclass(network, NodePolicy) and not reads_others
+        return ("learned",) if local else ("learned", "centralised")
 
     def act(self, obs: Array) -> Array:
         if self._picked:
@@ -108,9 +123,10 @@ class ZippedAgent(StoredAgent):
             "masked": policy.trained_with_masks,
         }
 
-    def _classes(self, path: Path) -> tuple[Any, Any]:
+    @classmethod
+    def _network_of(cls, path: Path) -> tuple[Any, Mapping[str, Any]]:
         policy = _unzip(path, path.stat().st_mtime_ns)
-        return type(policy), getattr(policy, "features_extractor_class", None)
+        return type(policy), vars(policy)
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
         return _unzip(path, path.stat().st_mtime_ns)

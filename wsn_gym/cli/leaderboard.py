@@ -50,17 +50,23 @@ def leaderboard(
     one_thread_each()
     from wsn_gym.envs.registry import load_task
     from wsn_gym.reports.folder import FolderWriter, claimed
+    from wsn_gym.reports.standings import why_left_out
     from wsn_gym.study.evaluation import read_seeds
-    from wsn_gym.study.planning import plan_cases, plan_entries
+    from wsn_gym.study.planning import plan_cases, plan_entries, without_hopeless_tracks
     from wsn_gym.study.records import Records
     from wsn_gym.study.study import Study
 
     if traces and not out:
         raise InputError("--traces writes a file, so it needs --out.")
     cases = plan_cases(env, suite, sets or [], sweep or [])
-    study = Study(
-        plan_entries(cases, policy or [], tune or [], bool(suite)), read_seeds(seeds), traces, bound
-    )
+    entries = plan_entries(cases, policy or [], tune or [], bool(suite))
+    chosen = read_seeds(seeds)
+    entries, left_out = without_hopeless_tracks(entries, chosen) if suite else (entries, {})
+    study = Study(entries, chosen, traces, bound, left_out)
+    for case in (case for case in left_out if case not in study.cases):
+        print(f"{case.title}: {why_left_out(left_out[case])}\n")
+    if not entries:
+        raise InputError("The suite has nothing left to run. Name the environment, not the suite.")
     if baseline and baseline not in (labels := {run.label for run in study.runs}):
         raise unknown("baseline", baseline, labels)
     known = {"decision_us"}.union(*(load_task(case.env_id).metric_meanings for case in cases))
@@ -114,9 +120,10 @@ def report(
 
     for case in filter(study.finished_in, study.cases):
         episodes, traces = study.read(records, case)
-        standings = Standings(case, episodes, baseline, list(dict.fromkeys(metrics)))
+        asked, left_out = list(dict.fromkeys(metrics)), study.left_out.get(case, ())
+        standings = Standings(case, episodes, baseline, asked, left_out)
         standings.table().print()
-        if baseline and (tests := standings.tests()):
+        for tests in standings.tests() if baseline else ():
             tests.print()
         if writer:
             writer.add(standings, traces)

@@ -17,7 +17,6 @@ from wsn_gym.jit.rows import Array
 
 ALPHA = 0.05
 FEWEST_TESTED_SEEDS = 3  # two seeds cannot tell even 400 rounds from 60
-SINGLE_HOP, MULTI_HOP, ORACLE = "", "multi-hop", "oracle"
 
 
 class Estimate(NamedTuple):
@@ -134,9 +133,9 @@ class Comparison:
             ranks.append(k + 1 if apart or not k else ranks[-1])
         return ranks
 
-    def anova(self) -> tuple[float, float] | None:
-        """F and p of an ANOVA over policies with seeds as blocks, where one can be made."""
-        scores = np.array([own.mean(axis=0) for own in self._scores.values()])
+    def anova(self, labels: Sequence[str]) -> tuple[float, float] | None:
+        """F and p of an ANOVA over these policies with seeds as blocks, where one can be made."""
+        scores = np.array([self._scores[label].mean(axis=0) for label in labels])
         (n_policies, n_seeds), effects = scores.shape, scores.mean(axis=1) - scores.mean()
         residuals = scores - scores.mean(axis=0) - effects[:, None]
         if not self.tested or n_policies < 2 or np.allclose(residuals, 0, atol=1e-12):
@@ -147,9 +146,9 @@ class Comparison:
 
 
 def summarise(
-    columns: Sequence[Column], episodes: pd.DataFrame, comparison: Comparison
+    columns: Sequence[Column], episodes: pd.DataFrame, comparison: Comparison, tracks: Sequence[str]
 ) -> pd.DataFrame:
-    """A row for each policy, best first within its league.
+    """A row for each policy, track by track, and best first within each. Oracles come last.
 
     Beside each metric's mean stand `cut_<metric>`, the episodes that ended too early to tell it,
     and `known_<metric>`, those that have it. A score that was cut off counts as its value at the
@@ -158,10 +157,10 @@ def summarise(
     rows = {}
     for label, own in episodes.groupby("policy", sort=False):
         tags = own["tags"].iloc[0].split()
-        multi_hop = own.get("multi_hop_rounds", pd.Series(0)).any()
         row = {
-            "league": ORACLE if ORACLE in tags else MULTI_HOP if multi_hop else SINGLE_HOP,
-            "tags": tags + [MULTI_HOP] * bool(multi_hop),
+            "track": own["track"].iloc[0],
+            "oracle": "oracle" in tags,
+            "tags": tags,
             "ran_under": "; ".join(filter(None, own["ran_under"].unique())),
             "episodes": len(own),
             "runs": own["spec"].nunique(),
@@ -174,11 +173,14 @@ def summarise(
             row[name] = np.nan if cut and name != "score" else own[name].mean()
             row |= {f"cut_{name}": cut, f"known_{name}": own[name].count()}
         if "bound" in own:
-            row["of_bound"] = np.nan if multi_hop else (own["score"] / own["bound"]).mean()
+            row["of_bound"] = (own["score"] / own["bound"]).mean()
         rows[label] = row | {"outlived": row["cut_score"] == len(own)}
     table = pd.DataFrame.from_dict(rows, orient="index")
-    table = table.sort_values(["league", "score", "outlived"], ascending=[True, False, False])
+    table["place"] = table["track"].map(tracks.index)
+    table = table.sort_values(
+        ["place", "oracle", "score", "outlived"], ascending=[True, True, False, False]
+    )
     table["rank"] = np.nan
-    for _, league in table[table["league"] != ORACLE].groupby("league"):
-        table.loc[league.index, "rank"] = comparison.ranks(list(league.index), league["outlived"])
+    for _, track in table[~table["oracle"]].groupby("track"):
+        table.loc[track.index, "rank"] = comparison.ranks(list(track.index), track["outlived"])
     return table

@@ -196,12 +196,13 @@ def _find_extremes(nodes: Array, blocks: Array, b: int, width: int) -> None:
     blocks[_DEAREST, b], blocks[_LEAST_PRICE, b] = _cost(dearest), _cost(least_price)
 
 
-def near_together(x_m: Array, y_m: Array) -> Array:
-    """An order of some points in which each run of 32 covers a small area.
+def near_together(x_m: Array, y_m: Array, run: int = BLOCK) -> Array:
+    """An order of some points in which each run of them covers a small area.
 
     Args:
         x_m: (N,) their positions from left to right.
         y_m: (N,) their positions from bottom to top.
+        run: How many points a run has.
 
     Returns:
         Their indices, strip by strip across the longer side of their area.
@@ -210,12 +211,8 @@ def near_together(x_m: Array, y_m: Array) -> Array:
         >>> near_together(np.zeros(3), np.array([2.0, 0.0, 1.0])).tolist()
         [1, 2, 0]
     """
-    (short_m, across_m), (long_m, along_m) = sorted(
-        [(np.ptp(x_m), x_m), (np.ptp(y_m), y_m)], key=lambda side: side[0]
-    )
-    blocks_per_strip = np.sqrt(count_blocks(len(x_m)) * short_m / (long_m or 1.0))
-    strip = np.empty(len(x_m), np.int64)
-    strip[along_m.argsort(kind="stable")] = np.arange(len(x_m)) // (
-        BLOCK * max(round(blocks_per_strip), 1)
-    )
-    return np.lexsort((along_m, across_m, strip))
+    across_m, along_m = sorted((x_m, y_m), key=np.ptp)
+    runs_per_strip = np.sqrt(len(x_m) / run * np.ptp(across_m) / (np.ptp(along_m) or 1.0))
+    strip, strip_size = np.empty(len(x_m), np.int64), run * max(round(runs_per_strip), 1)
+    strip[along_m.argsort(kind="stable")] = np.arange(len(x_m)) // strip_size
+    return np.lexsort((across_m if runs_per_strip >= 1.5 else along_m, strip))

@@ -88,7 +88,19 @@ def members_cost_j(
 ) -> tuple[Any, Any, Any]:
     """What a node pays to receive others' packets, to fuse them, and to send on what is left.
 
-    `radio` is a `Radio`, or a network's state, which has the same fields.
+    Args:
+        radio: The `Radio`, or a network's state, which has the same fields.
+        received: How many packets it receives.
+        fuses: Whether it fuses them.
+        onward_j: What it pays to send one packet.
+        fusion_ratio: The share of a packet that is left after fusing.
+
+    Returns:
+        The three energies.
+
+    Example:
+        >>> members_cost_j(Radio(1000, 0.002, 0.001, 0.0, 0.0), 3, True, 4.0, 0.5)
+        (6.0, 3.0, 6.0)
     """
     bits = received * radio.packet_bits
     return (

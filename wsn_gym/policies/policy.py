@@ -316,6 +316,18 @@ class Policy:
         return dict(cls.requires)
 
     @classmethod
+    def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:
+        """Override this if `tags` depends on the parameters.
+
+        Args:
+            params: The parameters that were given.
+
+        Returns:
+            What tables say of the policy.
+        """
+        return cls.tags
+
+    @classmethod
     def parameters(cls) -> dict[str, Any]:
         """The policy's parameters.
 

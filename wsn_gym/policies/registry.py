@@ -116,7 +116,11 @@ class PolicySpec:
     def tags(self) -> tuple[str, ...]:
         """Its own, and those of the policy that it wraps as its `base`."""
         base = PolicySpec.of(self.params["base"]).tags if self.wraps_policy else ()
-        return tuple(dict.fromkeys([*getattr(self.source, "tags", ()), *base]))
+        own = getattr(self.source, "tags", ())
+        if isinstance(self.source, type) and issubclass(self.source, Policy):
+            own = self.source.tags_of(self.params)
+        own = [tag.replace("ized", "ised") for tag in ([own] if isinstance(own, str) else own)]
+        return tuple(dict.fromkeys([*own, *base]))
 
     @property
     def wraps_policy(self) -> bool:

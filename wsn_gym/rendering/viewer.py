@@ -16,6 +16,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
 _PANEL_IN, _DPI, _MAX_COLUMNS = 3.6, 100, 4
+_PATH_COLOUR = "tab:blue"
 
 
 class Viewer:
@@ -101,6 +102,10 @@ class _Panel:
         self._axes, self._shade = axes, shade
         self._links: Any = LineCollection([], linewidths=0.6, animated=True)
         axes.add_collection(self._links, autolim=False)
+        self._paths: Any = LineCollection([], colors=_PATH_COLOUR, linewidths=2, animated=True)
+        axes.add_collection(self._paths, autolim=False)
+        if task.tracks:
+            self._paths.set_label("relay path")
         self._dead = dots(0.6, marker="x", color="0.55", linewidths=0.9, label="dead")
         self._living = dots(1, linewidths=0)
         self._roles = {
@@ -124,9 +129,12 @@ class _Panel:
     def draw(self, net: Network, task: Task) -> None:
         scene, places_m = task.scene(net), positions_m(net)
         nodes_m, senders = places_m[:-1], np.flatnonzero(scene.parent >= 0)
-        self._links.set_segments(
-            list(np.stack([nodes_m[senders], places_m[scene.parent[senders]]], 1))
-        )
+        links_m = np.stack([nodes_m[senders], places_m[scene.parent[senders]]], 1)
+        self._links.set_segments(list(links_m))
+        if scene.relayed is not None:
+            packets = scene.relayed[senders]
+            self._paths.set_segments(list(links_m[packets > 0]))
+            self._paths.set_linewidths(np.minimum(1.1 * np.sqrt(packets[packets > 0]), 5))
         to_sink = scene.parent[senders] == len(nodes_m)
         self._links.set_color(
             np.where(to_sink[:, None], (0.86, 0.08, 0.24, 0.35), (0.4, 0.4, 0.4, 0.7))
@@ -139,6 +147,7 @@ class _Panel:
         self._caption.set_text(scene.caption)
         for artist in (
             self._links,
+            self._paths,
             self._dead,
             self._living,
             *self._roles.values(),

@@ -56,14 +56,15 @@ def _bar_axes(standings: Standings, label: str) -> Axes:
 def _scores(standings: Standings) -> Axes:
     summary, most = standings.summary, standings.columns[0].most
     axes = _bar_axes(standings, f"{standings.task.metric_meanings['score']} ({_BAND})")
-    for _, league in summary.assign(place=range(len(summary))).groupby("league"):
-        halves = league["interval"].where(league["cut_score"] == 0)
-        errors = _error_bars(league["score"], halves, most)
-        bars = axes.barh(league["place"], league["score"], xerr=errors, capsize=2)
-        bars.set_label(league["league"].iloc[0] or None)
-        axes.bar_label(bars, [" at least" if cut else "" for cut in league["cut_score"]])
-    if "bound" in standings.episodes:
-        axes.axvline(standings.episodes["bound"].mean(), color="k", ls="--", label="one-hop bound")
+    for name, track in summary.assign(place=range(len(summary))).groupby("track", sort=False):
+        halves = track["interval"].where(track["cut_score"] == 0)
+        errors = _error_bars(track["score"], halves, most)
+        bars = axes.barh(track["place"], track["score"], xerr=errors, capsize=2)
+        bars.set_label(f"track {name}" if name else None)
+        axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_score"]])
+        if name in standings.bounds:
+            ends, first = track["place"].iloc[[0, -1]] + [-0.5, 0.5], track["place"].iloc[0] == 0
+            axes.vlines(standings.bounds[name], *ends, "k", "--", "bound" if first else "")
     if summary["cut_score"].any():
         axes.margins(x=0.15)
     if (found := axes.get_legend_handles_labels())[0]:

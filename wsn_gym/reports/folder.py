@@ -72,9 +72,7 @@ class FolderWriter:
                 drawn.append((f"{metric}_by_policy", by_policy(standings, metric)))
         prefix = _slug(case.env_id, *case.varied) + "_" if several else ""
         figures = [self._save(axes, prefix + name) for name, axes in drawn]
-        self._sections.append(
-            Section([*filter(None, [standings.table(), standings.tests()])], figures)
-        )
+        self._sections.append(Section([standings.table(), *standings.tests()], figures))
         if self._study.every_step:
             self._write_traces(standings, traces)
 
@@ -122,7 +120,9 @@ class FolderWriter:
             name: [overruled[spec].get(name, text) for spec in episodes["spec"]]
             for name, text in case.varied_texts.items()
         }
-        return episodes.assign(env=case.env_id, **columns)
+        if tracks := standings.task.tracks:
+            columns[tracks.option] = [*episodes["track"]]
+        return episodes.drop(columns="track").assign(env=case.env_id, **columns)
 
     def _sweep(self, option: str) -> Iterator[Path]:
         """A figure for each metric, and for each setting of the other varied options."""

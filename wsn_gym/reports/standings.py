@@ -10,14 +10,13 @@ import pandas as pd
 import wsn_gym
 from wsn_gym.core.task import Column, Task
 from wsn_gym.envs.registry import load_task
-from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, MULTI_HOP, Comparison, summarise
+from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summarise
 from wsn_gym.reports.tables import Table
 from wsn_gym.study.jobs import Case
 
-_MARKS = {"centralised": "C", MULTI_HOP: "M", "style": "S", "oracle": "O", "learned": "L"}
+_MARKS = {"centralised": "C", "style": "S", "oracle": "O", "learned": "L"}
 _MEANINGS = {
-    "C": "C marks a centralised policy.",
-    "M": "M marks a multi-hop policy. It is ranked apart, and the bound does not apply to it.",
+    "C": "C marks a centralised policy, which decides for all nodes from all their rows.",
     "S": "S marks a policy that follows the style of a paper, not its exact method.",
     "O": "O marks a policy that reads ground truth. It is not ranked.",
     "L": "L marks a policy that learns.",
@@ -27,8 +26,16 @@ _UNTESTED = f"Tests need at least {FEWEST_TESTED_SEEDS} seeds, so none was made.
 
 def column_of(task: Task, metric: str) -> Column:
     """How a table shows a metric. The mean of only those deaths that came would be too early."""
-    plain = Column(metric, metric.replace("_", " "), ",.6g", metric * metric.endswith("_death"))
+    may_not_come = metric.endswith(("_death", "_failure"))
+    plain = Column(metric, metric.replace("_", " "), ",.6g", metric * may_not_come)
     return next((column for column in task.columns if column.metric == metric), plain)
+
+
+def why_left_out(tracks: Sequence[str]) -> str:
+    return " ".join(
+        f"The track {track} is left out, because its planner averages a score under 1 here."
+        for track in tracks
+    )
 
 
 @dataclass
@@ -37,13 +44,17 @@ class Standings:
     episodes: pd.DataFrame
     baseline: str | None = None
     metrics: Sequence[str] = ()  # those that the user asked for
+    left_out: Sequence[str] = ()  # tracks
 
     def __post_init__(self) -> None:
         self.task = task = load_task(self.case.env_id)
         asked = [column_of(task, name) for name in self.metrics if name in task.metric_meanings]
         self.columns = list(dict.fromkeys([*task.columns, *asked]))
         self._comparison = Comparison(self.episodes)
-        self.summary = summarise(self.columns, self.episodes, self._comparison)
+        tracks = [*task.tracks.meanings] if task.tracks else [""]
+        self.summary = summarise(self.columns, self.episodes, self._comparison, tracks)
+        has_bounds = "bound" in self.episodes
+        self.bounds = self.episodes.groupby("track")["bound"].mean() if has_bounds else {}
 
     def name_of(self, label: str) -> str:
         """A policy's label, with all else that sets its row apart from the title."""
@@ -54,12 +65,21 @@ class Standings:
     def table(self) -> Table:
         score, *others = self.columns
         bounded = "of_bound" in self.summary
-        headings = ["rank", "policy", "kind", "score ± 95%", *["of bound"] * bounded]
+        tracked = self.task.tracks is not None
+        headings = [
+            *["track"] * tracked,
+            "rank",
+            "policy",
+            "kind",
+            "score ± 95%",
+            *["of bound"] * bounded,
+        ]
         rows = [
             [
-                "" if math.isnan(row["rank"]) else f"{_league(row)}{row['rank']:.0f}",
+                *[row["track"]] * tracked,
+                number(row["rank"], ".0f"),
                 self.name_of(str(label)),
-                "".join(_MARKS.get(tag, "") for tag in row["tags"]),
+                _marks(row["tags"]),
                 _score(row, score),
                 *[_share_of_bound(row)] * bounded,
                 *(_cell(row, column) for column in others),
@@ -68,7 +88,7 @@ class Standings:
             for label, row in self.summary.iterrows()
         ]
         headings += [*(column.heading for column in others), "decision µs"]
-        return Table(self.case.title, headings, rows, self._notes(rows), n_text_columns=3)
+        return Table(self.case.title, headings, rows, self._notes(rows), n_text_columns=3 + tracked)
 
     def _notes(self, rows: list[list[str]]) -> list[str]:
         summary, n_seeds = self.summary, self.episodes["seed"].nunique()
@@ -77,11 +97,14 @@ class Standings:
             f"The score is the {self.task.metric_meanings['score']}.",
             f"Values are {seeds}, made with wsn-gym {wsn_gym.__version__}.",
         ]
-        if "bound" in self.episodes:
-            notes[1] += f" The bound is {self.episodes['bound'].mean():.1f} rounds."
-        marks, cells = "".join(row[2] for row in rows), [cell for row in rows for cell in row[3:]]
+        notes += [*map(self._track_note, summary["track"].unique()), why_left_out(self.left_out)]
+        first = 3 + (self.task.tracks is not None)
+        marks, cells = (
+            "".join(summary["tags"].map(_marks)),
+            [c for row in rows for c in row[first:]],
+        )
         notes += [meaning for mark, meaning in _MEANINGS.items() if mark in marks]
-        shared = summary.dropna(subset="rank").duplicated(["league", "rank"]).any()
+        shared = summary.dropna(subset="rank").duplicated(["track", "rank"]).any()
         applying = {
             f"{_UNTESTED} Ranks are only the order of the scores.": (
                 not self._comparison.tested and len(rows) > 1
@@ -100,26 +123,39 @@ class Standings:
                 " in " in cell for cell in cells
             ),
         }
-        return notes + [note for note, applies in applying.items() if applies]
+        return [*filter(None, notes), *(note for note, applies in applying.items() if applies)]
 
-    def tests(self) -> Table | None:
-        """The tests against the baseline or else the leader, or None with nothing to compare."""
-        labels = list(self.summary.index)
-        against = self.baseline if self.baseline in labels else labels[0]
+    def _track_note(self, track: str) -> str:
+        parts = []
+        if tracks := self.task.tracks:
+            parts += [f"The track {track} is {tracks.option}={track}.", tracks.meanings[track]]
+            parts += ["It is ranked apart."] * (self.summary["track"].nunique() > 1)
+        if track in self.bounds:
+            parts.append(f"The bound is {self.bounds[track]:.1f} rounds.")
+        return " ".join(parts)
+
+    def tests(self) -> list[Table]:
+        """The tests of all against the baseline, or else those of each track against its leader."""
+        if self.baseline in self.summary.index:
+            groups = [([*self.summary.index], self.baseline)]
+        else:
+            tracks = self.summary.groupby("track", sort=False)
+            groups = [([*track.index], track.index[0]) for _, track in tracks]
+        return [self._tests(labels, str(against)) for labels, against in groups if len(labels) > 1]
+
+    def _tests(self, labels: Sequence[str], against: str) -> Table:
         form, rows = self.columns[0].form, []
         for label in (label for label in labels if label != against):
-            found = self._comparison.difference(label, str(against))
+            found = self._comparison.difference(label, against)
             gap = _with_interval(found.mean, found.half_width, form)
             numbers = number(found.effect_size, ".2f"), number(found.p_value, ".2g")
             rows.append([self.name_of(label), gap, *numbers])
-        if not rows:
-            return None
         notes = [
             "The t tests are paired by seed, and they are the ones that decide the ranks. Both p "
             "and the intervals are corrected by Holm's method, over all pairs in the table.",
             "The effect size is Cohen's d of the pairs.",
         ]
-        if result := self._comparison.anova():
+        if result := self._comparison.anova(labels):
             notes.append(
                 f"An ANOVA over policies, with seeds as blocks, gives F = {result[0]:.1f} and "
                 f"p = {result[1]:.2g}."
@@ -135,8 +171,8 @@ def number(value: Any, form: str) -> str:
     return "" if value is None or math.isnan(value) else format(value, form)
 
 
-def _league(row: Any) -> str:
-    return "M" if row["league"] == MULTI_HOP else ""
+def _marks(tags: Sequence[str]) -> str:
+    return "".join(_MARKS.get(tag, "") for tag in tags)
 
 
 def _with_interval(mean: float, half: float, form: str) -> str:

@@ -31,7 +31,8 @@ def evaluate(
 
     Returns:
         A row for each policy and seed, with `policy`, `seed`, every metric and `decision_us`. If a
-        policy overruled one of your options, the column `ran_under` says so.
+        policy overruled one of your options, the column `ran_under` says so. If one ran in another
+        track than the default, a column such as `relaying` gives each row's.
 
     Example:
         >>> table = evaluate("WSNCluster-v0", ["leach", "direct"], seeds=2, n_nodes=20)
@@ -51,6 +52,9 @@ def evaluate(
     ran_under = {one.label: as_text(config.overruled_by(own)) for one, own in configured}
     if any(ran_under.values()):
         table.insert(2, "ran_under", table["policy"].map(ran_under))
+    tracks = {one.label: task.track_of(own) for one, own in configured}
+    if task.tracks and set(tracks.values()) != {next(iter(task.tracks.meanings))}:
+        table.insert(2, task.tracks.option, table["policy"].map(tracks))
     return table
 
 

@@ -133,9 +133,9 @@ def run_episodes(
     return records
 
 
-def run_bounds(case: Case, seeds: Sequence[int]) -> dict[int, float]:
-    """The lifetime bound of each seed's network."""
-    engine = Engine(case.env_id, case.config(), len(seeds))
+def run_bounds(entry: Entry, seeds: Sequence[int]) -> dict[int, float]:
+    """The lifetime bound of each seed's network, in the entry's track."""
+    engine = Engine(entry.case.env_id, entry.resolve()[1], len(seeds))
     engine.seed(seeds)
     engine.reset()
     return dict(zip(seeds, bounds_of(engine), strict=True))

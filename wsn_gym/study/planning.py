@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import environment_ids, load_task
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.inputs.specs import NEXT_PARAMETER, in_force, parse_value
+from wsn_gym.physics.network import RUNNING
 from wsn_gym.policies.registry import PolicySpec, policy_classes
 from wsn_gym.study.jobs import Case, Entry
 
@@ -84,6 +86,38 @@ def plan_entries(
     for label in grids.keys() - labels:
         raise unknown("policy to tune,", label, labels)
     return sorted(entries, key=lambda entry: cases.index(entry.case))
+
+
+def without_hopeless_tracks(
+    entries: Sequence[Entry], seeds: Sequence[int]
+) -> tuple[list[Entry], dict[Case, list[str]]]:
+    """A suite's entries, less the tracks in which even the planner averages a score under 1.
+
+    A table of those would rank zeros. It also returns the tracks that each case lost.
+    """
+    tracks = [load_task(e.case.env_id).track_of(e.resolve()[1]) for e in entries]
+    left_out: dict[Case, list[str]] = {}
+    for case, track in dict.fromkeys(zip((e.case for e in entries), tracks, strict=True)):
+        if _is_hopeless(case, track, seeds):
+            left_out.setdefault(case, []).append(track)
+    kept = [e for e, t in zip(entries, tracks, strict=True) if t not in left_out.get(e.case, ())]
+    return kept, left_out
+
+
+def _is_hopeless(case: Case, track: str, seeds: Sequence[int]) -> bool:
+    task = load_task(case.env_id)
+    if not task.suite or track not in task.suite.planners:
+        return False
+    planner, config = Entry(case, task.suite.planners[track]).resolve()
+    engine, lacking = Engine(case.env_id, config.replace(**task.tuning_goals[0][1])), len(seeds)
+    for seed in seeds:  # only until the scores add up to 1 for each seed
+        engine.seed([seed])
+        policy, obs = planner.build(engine, [seed]), engine.reset()
+        while engine.status[0] == RUNNING and engine.metrics(0)["score"] < lacking:
+            obs = engine.step(policy.predict(obs)[0], engine.action_shape)[0]
+        if (lacking := lacking - int(engine.metrics(0)["score"])) <= 0:
+            return False
+    return True
 
 
 def _split_values(text: str) -> tuple[str, list[str]]:

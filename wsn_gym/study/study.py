@@ -1,7 +1,7 @@
 """Running many policies in many cases, adding only what the records lack."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
@@ -38,6 +38,7 @@ class Run:
     key: str
     requires: dict[str, Any]
     overruled: dict[str, Any]  # the case's options that the policy replaced with its own
+    track: str
     error: str = ""
 
 
@@ -49,16 +50,19 @@ class Study:
     seeds: Sequence[int]
     every_step: bool = False
     with_bound: bool = True
+    left_out: Mapping[Case, Sequence[str]] = field(default_factory=dict)  # tracks, by a suite
     runs: list[Run] = field(init=False)
 
     def __post_init__(self) -> None:
         self.runs = [self._admit(entry) for entry in self.entries]
         self.cases = list(dict.fromkeys(entry.case for entry in self.entries))
-        self._bound_keys = {
-            case: digest("bound", config_digest(case.env_id, case.config()))
-            for case in self.cases
-            if self.with_bound and not why_unbounded(load_task(case.env_id), case.config())
-        }
+        self._bounds: dict[tuple[Case, str], tuple[str, Entry]] = {}  # each with its key
+        for run in self.runs if self.with_bound else ():
+            if (case := run.entry.case, run.track) not in self._bounds:
+                config = case.config()
+                if not why_unbounded(load_task(case.env_id), config):
+                    key = digest("bound", config_digest(case.env_id, config), run.track)
+                    self._bounds[case, run.track] = key, run.entry
         for case in self.cases:
             self._refuse_shared_labels(self.runs_in(case))
 
@@ -77,9 +81,9 @@ class Study:
         )
         requires = policy_spec.needs(entry.case.env_id)
         overruled = entry.case.config().overruled_by(config)
-        return Run(
-            entry, policy_spec.label, policy_spec.tags, fingerprint, key, requires, overruled
-        )
+        who = policy_spec.label, policy_spec.tags
+        track = load_task(entry.case.env_id).track_of(config)
+        return Run(entry, *who, fingerprint, key, requires, overruled, track)
 
     @staticmethod
     def _refuse_shared_labels(runs: list[Run]) -> None:
@@ -88,6 +92,11 @@ class Study:
             distinct = len({run.key for run in alike}) == len(alike)
             trained = all("learned" in run.tags for run in alike)
             on_purpose = all(split_policy(run.entry.spec)[0] for run in alike)
+            if len(tracks := {run.track for run in alike}) > 1:
+                raise InputError(
+                    f"The policies that go by {label!r} run in different tracks "
+                    f"({', '.join(sorted(tracks))}). Give each its own label, as LABEL=SPEC."
+                )
             if len(alike) > 1 and not (distinct and trained and on_purpose):
                 raise InputError(
                     f"Two policies go by {label!r}. Give each its own label, as LABEL=SPEC. Only "
@@ -104,7 +113,7 @@ class Study:
 
     def missing(self, records: Records) -> int:
         """How many episodes and bounds are still to do."""
-        keys = {run.key for run in self.runs} | set(self._bound_keys.values())
+        keys = {run.key for run in self.runs} | {key for key, _ in self._bounds.values()}
         return sum(len(self._lacking(records, key)) for key in keys)
 
     def _lacking(self, records: Records, key: str) -> list[int]:
@@ -131,9 +140,9 @@ class Study:
         for run in {run.key: run for run in self.runs}.values():
             if self._lacking(records, run.key):
                 submit(run.key, partial(start, run), prepare, run.entry)
-        for case, key in self._bound_keys.items():
+        for key, entry in self._bounds.values():
             for seeds in _chunks(self._lacking(records, key), _BOUNDS_PER_JOB):
-                submit(key, partial(store, key), run_bounds, case, seeds)
+                submit(key, partial(store, key), run_bounds, entry, seeds)
         while pending:
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
                 key, then = pending.pop(future)
@@ -166,10 +175,10 @@ class Study:
                 record = records.get(run.key, seed)
                 traces.append(np.array(record.pop("trace")))
                 row = episode_row(task, run.label, Episode(**record))
-                if case in self._bound_keys:
-                    row["bound"] = records.get(self._bound_keys[case], seed)
+                if bound := self._bounds.get((case, run.track)):
+                    row["bound"] = records.get(bound[0], seed)
                 who = {"spec": run.entry.spec, "tags": " ".join(run.tags), "ran_under": ran_under}
-                rows.append(row | who)
+                rows.append(row | who | {"track": run.track})
         return pd.DataFrame(rows), traces
 
 

@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 from wsn_agents.belief.hops import Chooser, Hops, choose
 from wsn_agents.folder import load_network
 from wsn_agents.shipped import shipped_folder
-from wsn_baselines.clustering.geometry import best_of_each, distance2_m2, nearest_of, under_leaders
+from wsn_baselines.clustering.geometry import best_of_each, distance2_m2, under_leaders
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.mrfo import HeadSearch
-from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
+from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder, needs_of
+from wsn_baselines.clustering.unequal import leaders_among
 from wsn_gym import TUNED, InputError, Search
 from wsn_gym.compiling import Array, compiled
 
@@ -99,6 +100,7 @@ class DbnRlMrfo(QClustering):
     """
 
     tags = ("learned", "centralised")
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
     clusters: Literal["q", "kmeans"] = "q"
     heads: Literal["mrfo", "richest"] = "mrfo"
     router: Literal["dbn", "dnn", "direct"] = "dbn"
@@ -130,8 +132,7 @@ class DbnRlMrfo(QClustering):
             heads = HeadSearch(nodes, labels, self.energy_weight).best_heads(20, 30)
         else:
             heads = np.unique(best_of_each(labels, nodes.energy_j))
-        leader = heads[nearest_of(x_m, y_m, x_m[heads], y_m[heads])]
-        leader[heads] = heads
+        leader = leaders_among(nodes, heads)
         parent, head = under_leaders(leader)
         if self.router != "direct":
             hops = self._hops(nodes, heads, np.bincount(leader)[heads])

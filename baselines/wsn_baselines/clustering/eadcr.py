@@ -1,13 +1,15 @@
 """A protocol in the style of EADCR."""
 
 from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
 from wsn_baselines.clustering.fcm import fuzzy_c_means
-from wsn_baselines.clustering.geometry import best_of_each, relay_between_heads
+from wsn_baselines.clustering.geometry import best_of_each
 from wsn_baselines.clustering.kmeans import KMeans
-from wsn_baselines.clustering.protocol import Nodes
+from wsn_baselines.clustering.protocol import Nodes, needs_of
+from wsn_baselines.clustering.relaying import relay_between_heads
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
@@ -21,6 +23,7 @@ class Eadcr(KMeans):
     """
 
     batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
     tags = ("centralised", "style")
     distance_weight: float = TUNED
 
@@ -38,4 +41,4 @@ class Eadcr(KMeans):
             largest_m = distance_m[best_of_each(labels, distance_m)]
             merit -= self.distance_weight * distance_m / (largest_m + 1e-9)
         leader = best_of_each(labels, merit)
-        return relay_between_heads(nodes, leader, self.config.radio, np.ones(len(leader)))
+        return relay_between_heads(nodes, leader, self.radio, np.ones(len(leader)))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from wsn_baselines.clustering.geometry import nearest_of, remembered
+from wsn_baselines.clustering.geometry import remembered
 from wsn_baselines.clustering.kmeans import KMeans, kmeans
 from wsn_baselines.clustering.protocol import Nodes
+from wsn_baselines.clustering.tiles import nearest_of, tiles_of
 from wsn_gym.compiling import Array, compiled, kernel, total
 
 _ITERATIONS = 30
@@ -26,7 +27,7 @@ class FuzzyCMeans(KMeans):
 def fuzzy_c_means(x_m: Array, y_m: Array, count: int) -> tuple[Array, Array, Array]:
     """Each node's group, and the centres' x and y."""
     at_x_m, at_y_m = _move_centres(x_m, y_m, *kmeans(x_m, y_m, count)[1:])
-    return nearest_of(x_m, y_m, at_x_m, at_y_m), at_x_m, at_y_m
+    return nearest_of(tiles_of(x_m, y_m), at_x_m, at_y_m), at_x_m, at_y_m
 
 
 @kernel

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import HeadElection, Metres, Nodes
+from wsn_baselines.clustering.tiles import sum_within, tiles_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, power, uniform
 
@@ -26,26 +26,29 @@ class Geec(HeadElection):
         return {"radius_m": self.radius_search()}
 
     def elect(self, nodes: Nodes) -> Array:
-        return _elect(nodes.x_m, nodes.y_m, nodes.energy_j, np.square(self.radius_m), nodes.key)
+        range_m2 = self.radius_m * self.radius_m
+        players, around_j = sum_within(tiles_of(nodes.x_m, nodes.y_m), range_m2, nodes.energy_j)
+        volunteers = _volunteer(nodes.energy_j, players, around_j, nodes.key)
+        order = volunteers[np.argsort(-nodes.energy_j[volunteers], kind="stable")]
+        return order[_unrivalled(nodes.x_m[order], nodes.y_m[order], range_m2)]
+
+
+@compiled(error_model="numpy")
+def _volunteer(energy_j: Array, players: Array, around_j: Array, key: np.uint64) -> Array:
+    willing = players == 1
+    for i in range(len(energy_j)):
+        richness = energy_j[i] * players[i] / (around_j[i] + 1e-300)
+        willing[i] |= uniform(key, i) < 1 - power(0.5, richness / max(players[i] - 1, 1.0))
+    return np.flatnonzero(willing)
 
 
 @compiled
-def _elect(x_m: Array, y_m: Array, energy_j: Array, range_m2: float, key: np.uint64) -> Array:
-    n, volunteers = len(x_m), []
-    for i in range(n):
-        players, total_j = 0, 1e-300
-        for j in range(n):
-            near = distance2_m2(x_m, y_m, i, j) <= range_m2
-            players += near
-            total_j += near * energy_j[j]
-        richness = energy_j[i] * players / total_j
-        if players == 1 or uniform(key, i) < 1 - power(0.5, richness / (players - 1)):
-            volunteers.append(i)
-    head = np.zeros(n, np.bool_)
-    for i in volunteers:
-        head[i] = True
-        for j in volunteers:
-            richer = energy_j[j] > energy_j[i] or (energy_j[j] == energy_j[i] and j < i)
-            if richer and distance2_m2(x_m, y_m, i, j) <= range_m2:
-                head[i] = False
-    return head
+def _unrivalled(x_m: Array, y_m: Array, range_m2: float) -> Array:
+    """Which volunteers have none in range before them."""
+    rivals = np.zeros(len(x_m), np.int64)
+    for i in range(len(x_m)):
+        count, at_x_m, at_y_m = 0, x_m[i], y_m[i]
+        for j in range(i):
+            count += (x_m[j] - at_x_m) ** 2 + (y_m[j] - at_y_m) ** 2 <= range_m2
+        rivals[i] = count
+    return rivals == 0

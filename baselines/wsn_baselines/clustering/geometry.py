@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j
+from wsn_gym.compiling import Array, compiled, kernel
 
 T = TypeVar("T")
 
@@ -41,15 +41,6 @@ def claim_nearer(
 
 
 @compiled
-def nearest_of(x_m: Array, y_m: Array, at_x_m: Array, at_y_m: Array) -> Array:
-    """For each node, the index of the nearest of some points."""
-    best_m2, labels = np.full(len(x_m), np.inf), np.zeros(len(x_m), np.int64)
-    for k in range(len(at_x_m)):
-        claim_nearer(x_m, y_m, at_x_m[k], at_y_m[k], k, best_m2, labels)
-    return labels
-
-
-@compiled
 def best_of_each(labels: Array, merit: Array) -> Array:
     """For each node, the member of its group with the most merit."""
     leaders = np.full(labels.max() + 1, -1)
@@ -63,42 +54,3 @@ def under_leaders(leader: Array) -> tuple[Array, Array]:
     """Parents and heads when each node sends to its leader, and leaders to the sink."""
     head = leader == np.arange(len(leader))
     return np.where(head, -1, leader), head
-
-
-@compiled
-def cheapest_paths(
-    x_m: Array, y_m: Array, sink_m: Array, radio: Radio, hop_j: float, weight: Array
-) -> Array:
-    """Each node's next hop on its cheapest path, by Dijkstra's method; -1 is the sink.
-
-    A hop into node j costs `weight[j] * (tx + hop_j)`, and one into the sink costs tx.
-    """
-    n = len(x_m)
-    cost_j = np.array([packet_tx_j(radio, distance_m**2) for distance_m in sink_m])
-    parent, unsettled = np.full(n, -1), np.ones(n, np.bool_)
-    for _ in range(n):
-        j, least_j = 0, np.inf
-        for i in range(n):
-            if unsettled[i] and cost_j[i] < least_j:
-                j, least_j = i, cost_j[i]
-        unsettled[j] = False
-        at_x_m, at_y_m, factor = x_m[j], y_m[j], weight[j]
-        for i in range(n):
-            d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2
-            via_j = least_j + factor * (packet_tx_j(radio, d2_m2) + hop_j)
-            better = unsettled[i] & (via_j < cost_j[i])
-            parent[i] = j if better else parent[i]
-            cost_j[i] = via_j if better else cost_j[i]
-    return parent
-
-
-def relay_between_heads(
-    nodes: Any, leader: Array, radio: Radio, weight: Array
-) -> tuple[Array, Array]:
-    """Parents and heads when leaders may reach the sink through other leaders."""
-    parent, head = under_leaders(leader)
-    heads = head.nonzero()[0]
-    places = nodes.x_m[heads], nodes.y_m[heads], nodes.sink_m[heads]
-    onward = cheapest_paths(*places, radio, radio.rx_j, weight[heads])
-    parent[heads] = np.where(onward < 0, -1, heads[onward])
-    return parent, head

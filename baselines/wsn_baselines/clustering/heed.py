@@ -1,11 +1,19 @@
 """HEED."""
 
 from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2
-from wsn_baselines.clustering.protocol import HeadElection, HeadShare, Metres, Nodes
+from wsn_baselines.clustering.protocol import (
+    HeadElection,
+    HeadShare,
+    Metres,
+    Nodes,
+    by_least_energy,
+    needs_of,
+)
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, fold, kernel, shuffle_into, total, uniform
 
@@ -28,6 +36,19 @@ class Heed(HeadElection):
     def elect(self, nodes: Nodes) -> Array:
         chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
         return _elect(nodes.x_m, nodes.y_m, chance, np.square(self.radius_m), nodes.key)
+
+
+class MultihopHeed(Heed):
+    """HEED, whose heads reach the sink through other heads by the path of least energy.
+
+    The paper leaves the routing between heads open.
+    """
+
+    batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("relays", "forward")
+
+    def act(self, obs: Array) -> Array:
+        return by_least_energy(super().act(obs))
 
 
 @compiled

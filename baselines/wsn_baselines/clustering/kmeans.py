@@ -8,11 +8,11 @@ import numpy as np
 from wsn_baselines.clustering.geometry import (
     best_of_each,
     claim_nearer,
-    nearest_of,
     remembered,
     under_leaders,
 )
 from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder
+from wsn_baselines.clustering.tiles import nearest_of, tiles_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 
@@ -43,10 +43,10 @@ class KMeans(TreeBuilder):
 @remembered
 def kmeans(x_m: Array, y_m: Array, count: int) -> tuple[Array, Array, Array]:
     """Each node's group, and the centres' x and y."""
-    seeds = _spread_out(x_m, y_m, count)
+    seeds, tiles = _spread_out(x_m, y_m, count), tiles_of(x_m, y_m)
     at_x_m, at_y_m, labels = x_m[seeds], y_m[seeds], np.full(len(x_m), -1)
     for _ in range(_MAX_ITERATIONS):
-        before, labels = labels, nearest_of(x_m, y_m, at_x_m, at_y_m)
+        before, labels = labels, nearest_of(tiles, at_x_m, at_y_m)
         if (before == labels).all():
             break
         sizes = np.bincount(labels, minlength=count)

@@ -1,10 +1,17 @@
 """LEACH."""
 
 from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_baselines.clustering.protocol import SHARES, ClusterProtocol, HeadShare
+from wsn_baselines.clustering.protocol import (
+    SHARES,
+    ClusterProtocol,
+    HeadShare,
+    by_least_energy,
+    needs_of,
+)
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled
 
@@ -59,3 +66,13 @@ class TunedLeach(Leach):
 
     def searches(self) -> Mapping[str, Search]:
         return {"p": self.share_search(64, SHARES)}
+
+
+class MultihopLeach(TunedLeach):
+    """Tuned LEACH, whose heads reach the sink through other heads by the path of least energy."""
+
+    batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("relays", "forward")
+
+    def act(self, obs: Array) -> Array:
+        return by_least_energy(super().act(obs))

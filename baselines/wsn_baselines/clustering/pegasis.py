@@ -1,9 +1,12 @@
 """PEGASIS."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2, remembered
-from wsn_baselines.clustering.protocol import Nodes, TreeBuilder
+from wsn_baselines.clustering.protocol import Nodes, TreeBuilder, needs_of
 from wsn_gym.compiling import Array, compiled
 
 
@@ -15,6 +18,7 @@ class Pegasis(TreeBuilder):
     """
 
     batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "fuse")
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         chain = _chain(nodes.x_m, nodes.y_m, int(nodes.sink_m.argmax()))

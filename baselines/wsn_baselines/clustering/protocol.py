@@ -1,13 +1,14 @@
 """What the clustering protocols share."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from wsn_gym import Policy, Search
-from wsn_gym.compiling import Array, geometric_steps
+from wsn_gym.compiling import Array, Radio, geometric_steps
 
 HeadShare = Annotated[float, Field(ge=1e-6, le=1)]
 Metres = Annotated[float, Field(gt=0)]
@@ -18,6 +19,19 @@ SHARES = tuple(
     1 / n for n in (200, 140, 100, 70, 50, 40, 33, 25, 20, 16, 13, 10, 8, 7, 6, 5, 4, 3, 2, 1)
 )
 COARSE_SHARES = (0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8)
+
+_SEEN_ERROR = 1e-6  # an observed distance is off by less than this share of the largest one
+
+
+def needs_of(action: str, relaying: str) -> dict[str, Any]:
+    return {"action": action, "relaying": relaying, "detectors": ()}
+
+
+def by_least_energy(heads: Array) -> Array:
+    """The action `relays`, from that of `heads`."""
+    actions = np.zeros((*heads.shape, 2), np.float32)
+    actions[..., 0] = heads
+    return actions
 
 
 class ClusterProtocol(Policy):
@@ -46,6 +60,8 @@ class Nodes(NamedTuple):
     initial_energy_j: Array
     round: int  # rounds played
     key: np.uint64  # for this decision's draws
+    ids: Any = None  # their numbers in the whole network
+    row: int = 0  # the network's place in the batch
 
     def how_many(self, share: float) -> int:
         """A share of the nodes, rounded up."""
@@ -53,15 +69,34 @@ class Nodes(NamedTuple):
 
 
 class _OneByOne(ClusterProtocol):
-    def _networks(self, obs: Array) -> Iterator[tuple[int, Array, Nodes]]:
+    @cached_property
+    def _exact_places_m(self) -> Array | None:
+        """Observed positions are rounded, so they cannot tell if a link is just within range."""
+        xy_m = self.config.fixed_positions_m
+        if not self.config.range_m or xy_m is None or self.config.speed_range_m[1]:
+            return None
+        return np.array([*xy_m.T, np.sqrt(np.square(xy_m - self.config.sink).sum(axis=1))])
+
+    @cached_property
+    def radio(self) -> Radio:
+        """The radio to plan with. Its range allows for the rounding of observed positions."""
+        radio: Radio = self.config.radio
+        if self._exact_places_m is not None:
+            return radio
+        largest_m = max(self.config.field_m, self.locate_column("sink_distance_m")[1])
+        return radio._replace(range_m=max(radio.range_m - _SEEN_ERROR * largest_m, 0.0))
+
+    def _networks(self, obs: Array) -> Iterator[Nodes]:
         columns, keys = self.columns(obs), self.draw_keys(len(obs))
         names = ("x_m", "y_m", "sink_distance_m", "energy_j", "initial_energy_j")
         values, alive = [columns[name] for name in names], columns["alive"]
+        if self._exact_places_m is not None:
+            values[:3] = np.broadcast_to(self._exact_places_m[:, None], (3, *alive.shape))
         for e, played in enumerate(columns.shared("round")[:, 0].tolist()):
-            living = alive[e].nonzero()[0]
-            if len(living):
-                x_m, y_m, sink_m, energy_j, initial_j = (column[e][living] for column in values)
-                yield e, living, Nodes(x_m, y_m, sink_m, energy_j, initial_j, played, keys[e])
+            ids = alive[e].nonzero()[0]
+            if len(ids):
+                x_m, y_m, sink_m, energy_j, initial_j = (column[e][ids] for column in values)
+                yield Nodes(x_m, y_m, sink_m, energy_j, initial_j, played, keys[e], ids, e)
 
 
 class HeadElection(_OneByOne):
@@ -73,15 +108,15 @@ class HeadElection(_OneByOne):
 
     def act(self, obs: Array) -> Array:
         actions = np.full((len(obs), self.config.n_nodes), -1, np.float32)
-        for e, living, nodes in self._networks(obs):
-            actions[e][living[self.elect(nodes)]] = 1
+        for nodes in self._networks(obs):
+            actions[nodes.row][nodes.ids[self.elect(nodes)]] = 1
         return actions
 
 
 class TreeBuilder(_OneByOne):
     """A protocol that gives every node of one network its parent."""
 
-    requires: ClassVar[Mapping[str, Any]] = {"action": "tree", "detectors": ()}
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "none")
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         """Parents as indices into `nodes`, with -1 for the sink, and the heads as for `elect`."""
@@ -91,8 +126,8 @@ class TreeBuilder(_OneByOne):
         sink = self.config.n_nodes
         actions = np.zeros((len(obs), sink, 2), np.int64)
         actions[..., 0] = sink
-        for e, living, nodes in self._networks(obs):
+        for nodes in self._networks(obs):
             parent, heads = self.build(nodes)
-            actions[e, living, 0] = np.where(parent < 0, sink, living[parent])
-            actions[e, living[heads], 1] = 1
+            actions[nodes.row, nodes.ids, 0] = np.where(parent < 0, sink, nodes.ids[parent])
+            actions[nodes.row, nodes.ids[heads], 1] = 1
         return actions

@@ -1,13 +1,18 @@
 """A protocol in the style of TTDFP."""
 
 from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
-from wsn_baselines.clustering.geometry import distance2_m2, nearest_of, relay_between_heads
-from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder
+from wsn_baselines.clustering.geometry import remembered
+from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder, needs_of
+from wsn_baselines.clustering.relaying import relay_between_heads, scarcity_prices
+from wsn_baselines.clustering.tiles import sum_within, tiles_of
+from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, kernel, uniform
+from wsn_gym.compiling import Array, compiled, kernel
 
 N_PEAKS = 7  # three inputs of three levels each sum to 0..6
 EVEN_PEAKS = tuple((k + 1) / N_PEAKS for k in range(N_PEAKS))
@@ -19,27 +24,39 @@ class Ttdfp(TreeBuilder):
     The rules are our reading, so do not compare it with the paper's numbers. Random tentative
     heads infer a radius that rises with energy and distance to the sink, and falls with
     connectivity; the richer of two rivals wins. `peaks` are the output sets' peaks, as shares of
-    `radius_m`. A relay's link costs more as its battery drains.
+    `radius_m`. Heads take the cheapest paths, with joules priced by energy^-`power`.
     """
 
     batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
     tags = ("style",)
     radius_m: Metres = TUNED
     tentative: HeadShare = 0.3
+    power: Annotated[float, Field(ge=0, le=100)] = TUNED
     peaks: tuple[float, float, float, float, float, float, float] | None = None
 
     def searches(self) -> Mapping[str, Search]:
-        return {"radius_m": self.radius_search()}
+        return {"radius_m": self.radius_search(), "power": Search((0, 1, 2, 4, 8, 16), 4)}
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        x_m, y_m, charge = nodes.x_m, nodes.y_m, nodes.energy_j / nodes.initial_energy_j
-        peaks_m = self.radius_m * np.array(self.peaks or EVEN_PEAKS)
-        order = np.argsort(-nodes.energy_j, kind="stable")
-        heads = _compete(x_m, y_m, nodes.sink_m, order, charge, peaks_m, self.tentative, nodes.key)
-        leader = heads[nearest_of(x_m, y_m, x_m[heads], y_m[heads])]
-        leader[heads] = heads
-        scarcity = nodes.energy_j.mean() / np.maximum(nodes.energy_j, 1e-12)
-        return relay_between_heads(nodes, leader, self.config.radio, scarcity)
+        peaks_m, rivals = (
+            self.radius_m * np.array(self.peaks or EVEN_PEAKS),
+            rivals_of(nodes, self.tentative),
+        )
+        degree = _degrees(nodes.x_m, nodes.y_m, float(peaks_m[-1]))[rivals]
+        traits = (
+            nodes.energy_j[rivals] / nodes.initial_energy_j[rivals],
+            nodes.sink_m[rivals] / (nodes.sink_m.max() + 1e-9),
+            1 - degree / degree.max(),
+        )
+        heads = rivals[compete(nodes.x_m[rivals], nodes.y_m[rivals], _radii_m(*traits, peaks_m))]
+        price = scarcity_prices(nodes.energy_j, float(self.power))
+        return relay_between_heads(nodes, leaders_among(nodes, heads), self.radio, price)
+
+
+@remembered
+def _degrees(x_m: Array, y_m: Array, reach_m: float) -> Array:
+    return sum_within(tiles_of(x_m, y_m), reach_m * reach_m, x_m)[0]
 
 
 @kernel
@@ -56,32 +73,8 @@ def infer_radius_m(energy: float, distance: float, isolation: float, peaks_m: Ar
 
 
 @compiled
-def _compete(
-    x_m: Array,
-    y_m: Array,
-    sink_m: Array,
-    richest_first: Array,
-    charge: Array,
-    peaks_m: Array,
-    tentative: float,
-    key: np.uint64,
-) -> Array:
-    n = len(x_m)
-    rivals = np.array([i for i in richest_first if uniform(key, i) < tentative])
-    if not len(rivals):
-        return richest_first[:1]
-    degree = np.zeros(len(rivals))
-    for k, rival in enumerate(rivals):
-        for i in range(n):
-            degree[k] += distance2_m2(x_m, y_m, i, rival) <= peaks_m[-1] ** 2
-    farthest_m, most = sink_m.max() + 1e-9, degree.max()
-    heads, radii_m, count = np.empty_like(rivals), np.empty(len(rivals)), 0
-    for k, i in enumerate(rivals):
-        radius_m = infer_radius_m(charge[i], sink_m[i] / farthest_m, 1 - degree[k] / most, peaks_m)
-        beaten = False
-        for h in range(count):
-            beaten |= distance2_m2(x_m, y_m, i, heads[h]) < max(radius_m, radii_m[h]) ** 2
-        if not beaten:
-            heads[count], radii_m[count] = i, radius_m
-            count += 1
-    return heads[:count]
+def _radii_m(energy: Array, distance: Array, isolation: Array, peaks_m: Array) -> Array:
+    radii_m = np.empty(len(energy))
+    for k in range(len(energy)):
+        radii_m[k] = infer_radius_m(energy[k], distance[k], isolation[k], peaks_m)
+    return radii_m

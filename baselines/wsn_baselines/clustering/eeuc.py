@@ -1,0 +1,80 @@
+"""EEUC."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from wsn_baselines.clustering.geometry import under_leaders
+from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder, needs_of
+from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
+from wsn_gym import TUNED, Search
+from wsn_gym.compiling import Array, compiled
+
+_DIRECT_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
+
+
+class Eeuc(TreeBuilder):
+    """Clusters shrink towards the sink, which leaves heads there energy to relay (Li et al. 2005).
+
+    Random tentative heads compete by energy, within a radius that falls from `radius_m` at the
+    farthest node to (1 - `c`) times that at the nearest. Heads within `direct_m` of the sink send
+    to it. Another looks at the heads that are nearer the sink, within the least multiple of its
+    radius that holds one. Of the two with the least d²(it, relay) + d²(relay, sink), it takes the
+    richer.
+    """
+
+    batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
+    radius_m: Metres = TUNED
+    direct_m: Annotated[float, Field(ge=0)] = TUNED
+    c: Annotated[float, Field(ge=0, lt=1)] = TUNED
+    tentative: HeadShare = TUNED
+
+    def searches(self) -> Mapping[str, Search]:
+        farthest_m = self.locate_column("sink_distance_m")[1]
+        direct_m = [float(f"{share * farthest_m:.3g}") for share in _DIRECT_SHARES]
+        return {
+            "direct_m": Search(direct_m, 0.4 * farthest_m),
+            "radius_m": self.radius_search(),
+            "c": Search((0.0, 0.15, 0.3, 0.5, 0.7, 0.9), 0.5),
+            "tentative": Search((0.1, 0.2, 0.4, 0.7, 1.0), 0.4),
+        }
+
+    def build(self, nodes: Nodes) -> tuple[Array, Array]:
+        rivals, sink_m = rivals_of(nodes, self.tentative), nodes.sink_m
+        nearness = (sink_m.max() - sink_m[rivals]) / (np.ptp(sink_m) or 1.0)
+        radii_m = self.radius_m * (1 - self.c * nearness)
+        won = compete(nodes.x_m[rivals], nodes.y_m[rivals], radii_m)
+        heads = rivals[won]
+        parent, head = under_leaders(leaders_among(nodes, heads))
+        places = nodes.x_m[heads], nodes.y_m[heads], sink_m[heads]
+        onward = _choose_relays(*places, radii_m[won], float(self.direct_m))
+        parent[heads] = np.where(onward < 0, -1, heads[onward])
+        return parent, head
+
+
+@compiled(fastmath={"nnan", "nsz"})  # lets minima vectorise
+def _choose_relays(x_m: Array, y_m: Array, sink_m: Array, radii_m: Array, direct_m: float) -> Array:
+    """Each head's relay, or -1 for the sink. The heads come richest first."""
+    onward, apart_m2 = np.full(len(x_m), -1), np.empty(len(x_m))
+    for i in np.flatnonzero(sink_m >= direct_m):
+        at_x_m, at_y_m, own_m = x_m[i], y_m[i], sink_m[i]
+        for j in range(len(x_m)):
+            d2_m2 = (x_m[j] - at_x_m) ** 2 + (y_m[j] - at_y_m) ** 2
+            apart_m2[j] = d2_m2 if sink_m[j] < own_m else np.inf
+        nearest_m = np.sqrt(apart_m2.min())
+        if nearest_m == np.inf:
+            continue
+        reach_m2 = (radii_m[i] * (np.floor(nearest_m / radii_m[i]) + 1)) ** 2
+        first, second, first_m2, second_m2 = len(x_m), len(x_m), np.inf, np.inf
+        for j in range(len(x_m)):
+            if apart_m2[j] <= reach_m2:
+                via_m2 = apart_m2[j] + sink_m[j] ** 2
+                if via_m2 < first_m2:
+                    first, first_m2, second, second_m2 = j, via_m2, first, first_m2
+                elif via_m2 < second_m2:
+                    second, second_m2 = j, via_m2
+        onward[i] = min(first, second)
+    return onward

@@ -1,0 +1,1 @@
+"""The strongest policy that does not learn, for each track."""
