@@ -1,31 +1,37 @@
-import itertools
-
-import numpy as np
+import gymnasium as gym
 import pytest
-from scipy.optimize import linprog
 
 import wsn_gym
-from helpers import started
-from naive_clustering import NaiveNetwork
-from wsn_gym.clustering import bound
+from helpers import CLUSTER, TWO_SLOPE, started
+from naive_bounds import best_mixture_of_rounds, programme
+from wsn_gym.clustering.bounds import lifetime, listing
+
+TRACKS = ["none", "forward", "fuse"]
+WORLDS = [
+    {},
+    {"scenario": "far-sink", "fusion_ratio": 0.4},
+    {"scenario": "three-tier", "fusion_ratio": 0.1, "range_m": 140},
+    {"scenario": "edge-400"},
+    {"scenario": "edge-400", "fusion_ratio": 0.4, "range_m": 290},
+]
 
 
-def best_mixture_of_rounds(env):
-    """The longest life under any mixture of whole rounds, by listing them all."""
-    n, costs_j = env.config.n_nodes, []
-    for parents in itertools.product(range(n + 1), repeat=n):
-        if all(p == n or parents[p] == n for p in parents):
-            naive = NaiveNetwork(env)
-            naive.play(dict(enumerate(parents)), set(parents))
-            costs_j.append(env.energy_j - naive.energy_j)
-    return -linprog(-np.ones(len(costs_j)), np.transpose(costs_j) * 1e3, env.energy_j * 1e3).fun
-
-
-@pytest.mark.parametrize("fusion_ratio", [0, 0.4])
-@pytest.mark.parametrize("scenario", ["field-200", "far-sink", "three-tier"])
-def test_the_bound_is_just_above_the_best_mixture_of_rounds(scenario, fusion_ratio):
-    env, _ = started(scenario=scenario, n_nodes=5, fusion_ratio=fusion_ratio)
-    assert 1 - 1e-7 <= wsn_gym.lifetime_bound(env) / best_mixture_of_rounds(env) <= 1.01
+@pytest.mark.parametrize("options", WORLDS, ids=str)
+@pytest.mark.parametrize("relaying", TRACKS)
+def test_no_mixture_of_rounds_outlives_a_bound(relaying, options, monkeypatch):
+    monkeypatch.setattr(lifetime, "_bound", lifetime._bound.__wrapped__)
+    found = []
+    for seed, n_nodes in (0, 3), (1, 4), (2, 4), (3, 4), (3, 5):
+        env, _ = started(seed=seed, n_nodes=n_nodes, action="tree", relaying=relaying, **options)
+        found.append(best := best_mixture_of_rounds(env))
+        assert wsn_gym.lifetime_bound(env) == pytest.approx(best, rel=1e-6)
+        with monkeypatch.context() as patch:  # the methods of larger networks
+            patch.setattr(listing, "MOST_NODES", 0)
+            relaxed = wsn_gym.lifetime_bound(env)
+        assert relaxed >= best * (1 - 1e-7)
+        if relaying == "none" or (relaying == "fuse" and "fusion_ratio" not in options):
+            assert relaxed <= 1.01 * best
+    assert max(found) > 0
 
 
 def test_two_nodes_by_hand():
@@ -33,13 +39,43 @@ def test_two_nodes_by_hand():
     assert wsn_gym.lifetime_bound(env) == pytest.approx(1 / (4.2e-3 + 2.2e-4 + 2e-4))
 
 
-@pytest.mark.parametrize("scenario", ["field-200", "far-sink", "three-tier"])
-def test_the_method_for_large_networks_is_valid_and_close(scenario, monkeypatch):
-    env, _ = started(scenario=scenario, n_nodes=60)
-    exact = wsn_gym.lifetime_bound(env)
-    monkeypatch.setattr(bound, "_EXACT_LINKS", 0)
-    monkeypatch.setattr(bound, "_bound", bound._bound.__wrapped__)
-    assert 1 - 1e-6 <= wsn_gym.lifetime_bound(env) / exact <= 1.01
+@pytest.mark.parametrize("relaying", ["forward", "fuse"])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_without_fusion_the_bound_is_that_of_chang_and_tassiulas(relaying, copies):
+    """Nodes at 50, 100 and 150 m last 655.85 rounds. Copies on the same points change nothing."""
+    line = {"layout": [(50, 0), (100, 0), (150, 0)] * copies, "sink": (0, 0), **TWO_SLOPE}
+    env, _ = started(**line, action="tree", relaying=relaying, fusion_ratio=1)
+    assert 655.85 <= wsn_gym.lifetime_bound(env) <= 655.86 * 1.001
+
+
+@pytest.mark.parametrize("options", WORLDS, ids=str)
+@pytest.mark.parametrize("relaying", ["none", "forward"])
+def test_the_search_reaches_the_optimum_of_the_linear_programme(relaying, options):
+    env, _ = started(n_nodes=30, action="tree", relaying=relaying, **options)
+    assert 1 - 1e-7 <= wsn_gym.lifetime_bound(env) / programme(env) <= 1.001
+
+
+@pytest.mark.parametrize(
+    ("scenario", "rounds"),
+    [("field-200", [424, 601]), ("three-tier", [563, 674]), ("edge-400", [132, 705])],
+)
+def test_bounds_that_a_separate_solver_found(scenario, rounds):
+    for action, expected in zip(("heads", "relays"), rounds, strict=True):
+        batch = gym.make_vec(CLUSTER, 3, scenario=scenario, action=action)
+        batch.reset(seed=1_000_000)
+        assert round(wsn_gym.lifetime_bound(batch).mean()) == expected
+
+
+@pytest.mark.parametrize("relaying", TRACKS)
+@pytest.mark.parametrize("layout", [[(5, 5)] * 9, [(k, 0) for k in range(9)]])
+def test_degenerate_layouts(relaying, layout):
+    env, _ = started(layout=layout, action="tree", relaying=relaying)
+    assert 2400 < wsn_gym.lifetime_bound(env) < 2503  # a node cannot pay less than 0.2 mJ
+
+
+def test_a_node_out_of_everyone_s_range_leaves_no_round():
+    env, _ = started(action="relays", range_m=10)
+    assert wsn_gym.lifetime_bound(env) == 0
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,11 @@ from helpers import TWO_SLOPE, heads, plan, spent_j, started, tree
 from naive_clustering import NaiveNetwork
 from wsn_gym.clustering.config import ClusterConfig
 
+TRACKS = [
+    ("heads", "none"),
+    *(("relays", rule) for rule in ("forward", "fuse")),
+    *(("tree", rule) for rule in ("none", "forward", "fuse")),
+]
 LINE = {"layout": [(10, 0), (20, 0), (30, 0)], "sink": (0, 0), "end": "last_death"}
 
 
@@ -36,13 +43,18 @@ def play_beside_naive(env, rng, rounds):
             towards_sink = rng.integers(np.arange(n) + 1, n + 1)
             parents = np.where(rng.random(n) < 0.1, rng.integers(0, n, n), towards_sink)
             action, repeat = tree(parents, chosen), lambda: naive.play_tree(parents, chosen)  # noqa: B023
+        elif env.config.action == "relays":
+            cost = (rng.uniform(-1, 1, n) * rng.choice([0, 0.1, 1])).astype(np.float32)
+            action = np.column_stack([heads(n, *chosen), cost]).ravel()
+            repeat = functools.partial(naive.play_relays, chosen, cost.tolist())
         else:
             action, repeat = heads(n, *chosen), lambda: naive.play_heads(chosen)  # noqa: B023
         for _ in range(rng.integers(1, 3)):  # an unchanged plan needs no set-up
             obs, _, terminated, truncated, _ = env.step(action)
             repeat()
             np.testing.assert_allclose(env.energy_j, naive.energy_j, rtol=1e-9, atol=1e-14)
-            assert env.metrics()["delivered"] == naive.delivered
+            for count in "delivered", "rerouted", "out_of_range":
+                assert env.metrics()[count] == getattr(naive, count), count
             assert env.metrics()["alive"] == len(naive.living)
             assert obs in env.observation_space
             if terminated or truncated:
@@ -50,29 +62,35 @@ def play_beside_naive(env, rng, rounds):
 
 
 @pytest.mark.parametrize("control_bits", [0, 200])
-@pytest.mark.parametrize("action", ["heads", "tree"])
+@pytest.mark.parametrize(("action", "relaying"), TRACKS)
 @pytest.mark.parametrize("scenario", ClusterConfig.scenarios)
-def test_every_scenario_matches_the_naive_round(scenario, action, control_bits):
-    env, _ = started(scenario=scenario, action=action, control_bits=control_bits, end="last_death")
-    play_beside_naive(env, np.random.default_rng(1), 25)
+def test_every_scenario_matches_the_naive_round(scenario, action, relaying, control_bits):
+    options = {"action": action, "relaying": relaying, "control_bits": control_bits}
+    env, _ = started(scenario=scenario, end="last_death", **options)
+    play_beside_naive(env, np.random.default_rng(1), 12 if env.config.n_nodes <= 100 else 4)
 
 
+@pytest.mark.parametrize(("action", "relaying"), TRACKS)
 @given(
     seed=st.integers(0, 2**32),
     n_nodes=st.integers(1, 40),
-    action=st.sampled_from(["heads", "tree"]),
+    range_m=st.sampled_from([None, 47, 93]),
     layout=st.sampled_from(["uniform", "clustered", "grid", "star", "tree"]),
     control_bits=st.sampled_from([0, 300]),
     fusion_ratio=st.sampled_from([0, 0.3, 1]),
 )
-def test_dying_networks_match_the_naive_round_and_balance(seed, **options):
-    if options["layout"] in ("grid", "star", "tree") and options["action"] == "heads":
+def test_dying_networks_match_the_naive_round_and_balance(action, relaying, seed, **options):
+    options |= {"action": action, "relaying": relaying}
+    if options["layout"] in ("grid", "star", "tree") and action != "tree":
         options["layout"] = "uniform"  # rounding, not the rule, decides their many ties
-    env, _ = started(seed=seed, initial_energy_j=0.03, end="last_death", **options)
+    battery_j = 0.0300007  # on a grid, a round number would be spent to the last bit
+    env, _ = started(seed=seed, initial_energy_j=battery_j, end="last_death", **options)
     play_beside_naive(env, np.random.default_rng(seed), 60)
     metrics = env.metrics()
     assert (env.energy_j >= 0).all()
-    assert metrics["energy_spent_j"] + env.energy_j.sum() == pytest.approx(0.03 * len(env.energy_j))
+    assert metrics["energy_spent_j"] + env.energy_j.sum() == pytest.approx(
+        battery_j * options["n_nodes"]
+    )
 
 
 def test_a_head_is_charged_once():

@@ -108,7 +108,8 @@ def first_plan(name, **options):
 
 def test_mte_and_pegasis_on_a_line():
     line = {"layout": [(20, 0), (10, 0), (40, 0), (30, 0)], "sink": (0, 0)}
-    assert first_plan("mte", **line) == [[1, 4, 3, 0], [False] * 4]
+    assert first_plan("mte", **line, relaying="forward") == [[1, 4, 3, 0], [True] * 4]
+    assert first_plan("mte", **line) == [[1, 4, 3, 0], [False] * 4]  # heads would fuse
     assert first_plan("mte,electronics=True", **line)[0] == [4, 4, 4, 4]
     assert first_plan("pegasis", **line) == [[4, 0, 3, 0], [True] * 4]
 
@@ -165,14 +166,29 @@ def test_planner_nears_the_bound_and_mrfo_beats_leach(scenario):
     assert means("mrfo,energy_weight=0.95", 3, **options).score > means("leach", 3, **options).score
 
 
-@pytest.mark.parametrize("scenario", ["field-200", "far-sink", "three-tier"])
-def test_no_one_hop_policy_passes_the_bound(scenario):
-    options = {"scenario": scenario, "n_nodes": 20, "initial_energy_j": 0.05}
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"scenario": "far-sink", "fusion_ratio": 0.2},
+        {"scenario": "three-tier", "range_m": 150},
+        {"scenario": "edge-400"},
+    ],
+    ids=str,
+)
+def test_no_policy_breaks_its_rule_or_passes_its_bound(options):
+    options = options | {"n_nodes": 20, "initial_energy_j": 0.05}
     table = wsn_gym.evaluate(CLUSTER, [*policy_classes(CLUSTER)], range(4), **options)
-    one_hop = table[table.multi_hop_rounds == 0]
-    assert one_hop.policy.nunique() >= 12
-    assert (one_hop.score <= bounds(range(4), **options)[one_hop.seed]).all()
+    assert table.groupby("relaying").policy.nunique().to_dict() == {
+        "none": 18,
+        "forward": 10,
+        "fuse": 4,
+    }
+    for relaying, track in table.groupby("relaying"):
+        limits = bounds(range(4), action="tree", relaying=relaying, **options)
+        assert (track.score <= limits[track.seed]).all() and track.score.max() > 0
     assert table.last_death.notna().all() and not table.rerouted.any()
+    assert not table[table.relaying == "none"].multi_hop_rounds.any()
 
 
 @pytest.mark.parametrize("layout", [[(5, 5)], [(5, 5)] * 6, [(k, 0) for k in range(6)]])

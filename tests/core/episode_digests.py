@@ -23,6 +23,7 @@ WORLDS = {
     "WSNCluster": [
         {"initial_energy_j": 0.1},
         {"scenario": "three-tier", "n_nodes": 150, "max_rounds": 25, **ALL_AT_ONCE},
+        {"scenario": "edge-400", "n_nodes": 600, "range_m": 150, "max_rounds": 4},
         {"layout": "star", "n_nodes": 36, "fusion_ratio": 0.1, "max_rounds": 25},
     ],
     "WSNRouting": [

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import (
     HeadElection,
     HeadShare,
@@ -14,8 +13,17 @@ from wsn_baselines.clustering.protocol import (
     by_least_energy,
     needs_of,
 )
+from wsn_baselines.clustering.tiles import Tiles, gap_m2, inside, tiles_of
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, fold, kernel, shuffle_into, total, uniform
+from wsn_gym.compiling import (
+    TIGHT_LOOPS,
+    Array,
+    compiled,
+    fold,
+    shuffle_into,
+    total,
+    uniform,
+)
 
 
 class Heed(HeadElection):
@@ -35,7 +43,8 @@ class Heed(HeadElection):
 
     def elect(self, nodes: Nodes) -> Array:
         chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
-        return _elect(nodes.x_m, nodes.y_m, chance, np.square(self.radius_m), nodes.key)
+        tiles = tiles_of(nodes.x_m, nodes.y_m)
+        return _elect(tiles, chance, np.square(self.radius_m), nodes.key)
 
 
 class MultihopHeed(Heed):
@@ -51,12 +60,13 @@ class MultihopHeed(Heed):
         return by_least_energy(super().act(obs))
 
 
-@compiled
-def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint64) -> Array:
-    n = len(x_m)
+@compiled(error_model="numpy")
+def _elect(tiles: Tiles, chance: Array, range_m2: float, key: np.uint64) -> Array:
+    """The final heads. What the nodes have heard is kept by place."""
+    n, place_of = len(chance), tiles.place_of
     order: Array = np.zeros(n, np.int64)
     shuffle_into(order, fold(key, 0))
-    cheapest, least_cost = np.full(n, -1), np.full(n, np.inf)
+    cheapest, least_cost, work = np.full(n, -1), np.full(n, np.inf), np.empty(tiles.size)
     final, covered = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     iteration, busy = 0, True
     while busy:
@@ -65,41 +75,52 @@ def _elect(x_m: Array, y_m: Array, chance: Array, range_m2: float, key: np.uint6
         for i in order:
             if chance[i] < 0:  # it has stopped
                 continue
-            if unaware[i] and uniform(fold(key, iteration), i) < chance[i]:
-                _announce_tentative(x_m, y_m, i, range_m2, cheapest, least_cost)
-            if chance[i] >= 1 and cheapest[i] == i:
-                _announce_final(x_m, y_m, i, range_m2, final, covered)
+            place = place_of[i]
+            if unaware[place] and uniform(fold(key, iteration), i) < chance[i]:
+                _announce_tentative(tiles, place, range_m2, cheapest, least_cost, work)
+            if chance[i] >= 1 and cheapest[place] == place:
+                final[i] = True
+                _cover(tiles, place, range_m2, covered)
             chance[i] = -1.0 if chance[i] >= 1 else min(2 * chance[i], 1.0)
             busy = True
     for i in order:
-        if not covered[i]:
-            _announce_final(x_m, y_m, i, range_m2, final, covered)
+        if not covered[place_of[i]]:
+            final[i] = True
+            _cover(tiles, place_of[i], range_m2, covered)
     return final
 
 
-@kernel
+@compiled(**TIGHT_LOOPS)
 def _announce_tentative(
-    x_m: Array, y_m: Array, head: int, range_m2: float, cheapest: Array, least_cost: Array
+    tiles: Tiles, head: int, range_m2: float, cheapest: Array, least_cost: Array, heard_m2: Array
 ) -> None:
-    heard_m2, count = np.empty(len(x_m)), 0
-    for i in range(len(x_m)):
-        d2_m2 = distance2_m2(x_m, y_m, i, head)
-        heard_m2[i] = d2_m2 * (d2_m2 <= range_m2)
-        count += d2_m2 <= range_m2
-    cost = total(heard_m2) / max(count - 1, 1)
-    at_x_m, at_y_m = x_m[head], y_m[head]
-    for i in range(len(x_m)):
-        hears = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
-        better = hears & (cost < least_cost[i])
-        cheapest[i] = head if better else cheapest[i]
-        least_cost[i] = cost if better else least_cost[i]
+    at_x_m, at_y_m, total_m2, count = tiles.xy_m[0, head], tiles.xy_m[1, head], 0.0, 0
+    for tile in range(tiles.edges_m.shape[1]):
+        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
+            x_m, y_m, _ = inside(tiles, tile)
+            for i in range(len(x_m)):
+                d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2
+                heard_m2[i] = d2_m2 * (d2_m2 <= range_m2)
+                count += d2_m2 <= range_m2
+            total_m2 += total(heard_m2[: len(x_m)])
+    cost = total_m2 / max(count - 1, 1)
+    for tile in range(tiles.edges_m.shape[1]):
+        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
+            x_m, y_m, places = inside(tiles, tile)
+            heads, costs = cheapest[places], least_cost[places]
+            for i in range(len(x_m)):
+                hears = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
+                better = hears & (cost < costs[i])
+                heads[i] = head if better else heads[i]
+                costs[i] = cost if better else costs[i]
 
 
-@kernel
-def _announce_final(
-    x_m: Array, y_m: Array, head: int, range_m2: float, final: Array, covered: Array
-) -> None:
-    final[head] = True
-    at_x_m, at_y_m = x_m[head], y_m[head]
-    for i in range(len(x_m)):
-        covered[i] |= (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
+@compiled(**TIGHT_LOOPS)
+def _cover(tiles: Tiles, head: int, range_m2: float, covered: Array) -> None:
+    at_x_m, at_y_m = tiles.xy_m[0, head], tiles.xy_m[1, head]
+    for tile in range(tiles.edges_m.shape[1]):
+        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
+            x_m, y_m, places = inside(tiles, tile)
+            own = covered[places]
+            for i in range(len(x_m)):
+                own[i] |= (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2

@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from wsn_baselines.clustering.geometry import claim_nearer, distance2_m2, remembered
+from wsn_baselines.clustering.geometry import distance2_m2, remembered
 from wsn_baselines.clustering.kmeans import kmeans
 from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, Nodes
+from wsn_baselines.clustering.tiles import Tiles, find_nearest, tiles_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, total
 from wsn_gym.optimisers import mrfo
@@ -53,7 +54,8 @@ class HeadSearch:
         self._starts = np.flatnonzero(np.diff(labels[self._members], prepend=-1, append=-1))
         self.n_clusters = len(self._starts) - 1
         charge = nodes.energy_j / nodes.initial_energy_j.max()
-        self._nodes = np.array([nodes.x_m, nodes.y_m, nodes.sink_m, charge])
+        self._tiles = tiles_of(nodes.x_m, nodes.y_m)
+        self._nodes = np.array([nodes.sink_m, charge]).take(self._tiles.order, axis=1)
         rest, pairwise_m = (1 - energy_weight) / 3, _pairwise_m(nodes.x_m, nodes.y_m) or 1.0
         self._weights = np.array([rest / pairwise_m, energy_weight, rest, rest])
 
@@ -61,7 +63,9 @@ class HeadSearch:
         return _decode(points, self._members, self._starts)
 
     def fitness(self, points: Array) -> Array:
-        return _fitness(self.heads(points), self._nodes, self._weights)
+        return _fitness(
+            self._tiles.place_of[self.heads(points)], self._tiles, self._nodes, self._weights
+        )
 
     def best_heads(self, population: int, iterations: int) -> Array:
         low, high = np.zeros(self.n_clusters), np.ones(self.n_clusters)
@@ -93,17 +97,20 @@ def _decode(points: Array, members: Array, starts: Array) -> Array:
 
 
 @compiled
-def _fitness(head_sets: Array, nodes: Array, weights: Array) -> Array:
-    x_m, y_m, sink_m, charge = nodes[0], nodes[1], nodes[2], nodes[3]
+def _fitness(head_sets: Array, tiles: Tiles, nodes: Array, weights: Array) -> Array:
+    """Nodes go by their places in the tiles."""
+    x_m, y_m, sink_m, charge = tiles.xy_m[0], tiles.xy_m[1], nodes[0], nodes[1]
     n, count = len(x_m), head_sets.shape[1]
     values, best_m2, joined = np.empty(len(head_sets)), np.empty(n), np.zeros(n, np.int64)
     sizes, n_members = np.empty(count, np.int64), max(n - count, 1)
+    at_x_m, at_y_m, work = np.empty(count), np.empty(count), np.empty(count)
     for row, heads in enumerate(head_sets):
-        best_m2[:], sizes[:], distance_m, pairs = np.inf, 0, 0.0, 0.0
+        sizes[:], distance_m, pairs = 0, 0.0, 0.0
         for k, head in enumerate(heads):
-            claim_nearer(x_m, y_m, x_m[head], y_m[head], k, best_m2, joined)
+            at_x_m[k], at_y_m[k] = x_m[head], y_m[head]
             distance_m += sink_m[head]
             pairs -= charge[head] ** 2  # a head is not its own member
+        find_nearest(tiles, at_x_m, at_y_m, best_m2, joined, work)
         for i in range(n):
             best_m2[i] = np.sqrt(best_m2[i])
         distance_m += total(best_m2)

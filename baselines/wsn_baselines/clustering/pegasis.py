@@ -7,6 +7,7 @@ import numpy as np
 
 from wsn_baselines.clustering.geometry import distance2_m2, remembered
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder, needs_of
+from wsn_baselines.clustering.tiles import Tiles, gap_m2, tiles_of
 from wsn_gym.compiling import Array, compiled
 
 
@@ -29,13 +30,28 @@ class Pegasis(TreeBuilder):
 
 
 @remembered
-@compiled
 def _chain(x_m: Array, y_m: Array, first: int) -> Array:
-    chain, used = np.full(len(x_m), first), np.zeros(len(x_m), np.bool_)
-    for k in range(1, len(x_m)):
-        used[chain[k - 1]], least_m2 = True, np.inf
-        for i in range(len(x_m)):
-            d2_m2 = distance2_m2(x_m, y_m, i, chain[k - 1])
-            if d2_m2 < least_m2 and not used[i]:
-                chain[k], least_m2 = i, d2_m2
+    return _link_up(tiles_of(x_m, y_m), first)
+
+
+@compiled
+def _link_up(tiles: Tiles, first: int) -> Array:
+    n, size, x_m, y_m = len(tiles.order), tiles.size, tiles.xy_m[0], tiles.xy_m[1]
+    chain, used, edges_m, order = (
+        np.full(n, first),
+        np.zeros(n, np.bool_),
+        tiles.edges_m,
+        tiles.order,
+    )
+    for k in range(1, n):
+        tail = tiles.place_of[chain[k - 1]]
+        used[tail], least_m2 = True, np.inf
+        for turn in range(edges_m.shape[1]):  # its own tile first
+            tile = (tail // size + turn) % edges_m.shape[1]
+            if gap_m2(edges_m, tile, x_m[tail], y_m[tail]) > least_m2:
+                continue
+            for place in range(tile * size, min((tile + 1) * size, n)):
+                d2_m2 = distance2_m2(x_m, y_m, place, tail)
+                if not used[place] and (d2_m2, order[place]) < (least_m2, chain[k]):
+                    chain[k], least_m2 = order[place], d2_m2
     return chain

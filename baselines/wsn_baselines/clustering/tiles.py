@@ -35,6 +35,13 @@ def tiles_of(x_m: Array, y_m: Array) -> Tiles:
 
 
 @kernel
+def inside(tiles: Tiles, tile: int) -> tuple[Array, Array, slice]:
+    """The x and y of a tile's nodes, and their places."""
+    places = slice(tile * tiles.size, (tile + 1) * tiles.size)
+    return tiles.xy_m[0][places], tiles.xy_m[1][places], places
+
+
+@kernel
 def gap_m2(edges_m: Array, tile: int, x_m: float, y_m: float) -> float:
     """From a point to the nearest point of a tile."""
     dx_m = max(edges_m[0, tile] - x_m, x_m - edges_m[1, tile], 0.0)
@@ -53,13 +60,11 @@ def span_m2(edges_m: Array, tile: int, x_m: float, y_m: float) -> float:
 @compiled(error_model="numpy", fastmath={"nnan", "nsz"})
 def sum_within(tiles: Tiles, reach_m2: float, values: Array) -> tuple[Array, Array]:
     """For each node, how many lie within reach, itself included, and the sum of their values."""
-    edges_m, size, values = tiles.edges_m, tiles.size, values[tiles.order]
-    n_tiles, x_m, y_m = edges_m.shape[1], tiles.xy_m[0], tiles.xy_m[1]
-    counts, sums = np.zeros(len(x_m)), np.zeros(len(x_m))
+    edges_m, values, n_tiles = tiles.edges_m, values[tiles.order], tiles.edges_m.shape[1]
+    counts, sums = np.zeros(len(values)), np.zeros(len(values))
     for tile in range(n_tiles):
-        start, stop = tile * size, min((tile + 1) * size, len(x_m))
-        own_x_m, own_y_m = x_m[start:stop], y_m[start:stop]
-        own_counts, own_sums, n_common, common = counts[start:stop], sums[start:stop], 0, 0.0
+        own_x_m, own_y_m, places = inside(tiles, tile)
+        own_counts, own_sums, n_common, common = counts[places], sums[places], 0, 0.0
         for other in range(n_tiles):
             dx_m = max(
                 edges_m[0, tile] - edges_m[1, other], edges_m[0, other] - edges_m[1, tile], 0.0
@@ -69,8 +74,8 @@ def sum_within(tiles: Tiles, reach_m2: float, values: Array) -> tuple[Array, Arr
             )
             if dx_m**2 + dy_m**2 > reach_m2:
                 continue
-            for j in range(other * size, min((other + 1) * size, len(x_m))):
-                at_x_m, at_y_m, value = x_m[j], y_m[j], values[j]
+            x_m, y_m, others = inside(tiles, other)
+            for at_x_m, at_y_m, value in zip(x_m, y_m, values[others]):  # noqa: B905
                 if span_m2(edges_m, tile, at_x_m, at_y_m) <= reach_m2:
                     n_common, common = n_common + 1, common + value
                 elif gap_m2(edges_m, tile, at_x_m, at_y_m) <= reach_m2:
@@ -97,18 +102,17 @@ def find_nearest(
     tiles: Tiles, at_x_m: Array, at_y_m: Array, best_m2: Array, labels: Array, gaps_m2: Array
 ) -> None:
     """Write the nearest point to each place, and how far it is. `gaps_m2` is working space."""
-    edges_m, size, n = tiles.edges_m, tiles.size, len(tiles.order)
+    edges_m = tiles.edges_m
     best_m2[:] = np.inf
     for tile in range(edges_m.shape[1]):
-        start, stop, limit = tile * size, min((tile + 1) * size, n), 2**63 - 1
+        (x_m, y_m, places), limit = inside(tiles, tile), 2**63 - 1
         for k in range(len(at_x_m)):
             gaps_m2[k] = gap_m2(edges_m, tile, at_x_m[k], at_y_m[k])
             # The least of whole numbers makes vector code, and bits have the order of their number.
             limit = min(
                 limit, np.float64(span_m2(edges_m, tile, at_x_m[k], at_y_m[k])).view(np.int64)
             )
-        x_m, y_m = tiles.xy_m[0, start:stop], tiles.xy_m[1, start:stop]
-        own_m2, own_labels = best_m2[start:stop], labels[start:stop]
+        own_m2, own_labels = best_m2[places], labels[places]
         limit_m2 = np.int64(limit).view(np.float64)
         for k in range(len(at_x_m)):
             if gaps_m2[k] <= limit_m2:
