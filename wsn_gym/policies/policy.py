@@ -60,6 +60,8 @@ class Policy:
     """True says that its parameter `base` names another policy, as a defence's does."""
     tuning_options: ClassVar[Mapping[str, Any]] = {}
     """Options under which parameters are searched, in place of the environment's."""
+    tuning_passes: ClassVar[int] = 1
+    """How often its parameters are searched in turn. Raise it if they depend on each other."""
 
     def __init_subclass__(cls) -> None:
         if "batched" not in vars(cls):  # a promise is not inherited: the subclass may add memory
@@ -282,12 +284,14 @@ class Policy:
 
     def _tune(self) -> None:
         unset = {name: s for name, s in self.searches().items() if getattr(self, name) is TUNED}
+        at = {name: search.first for name, search in unset.items()}
         self.params |= {name: search.values[search.first] for name, search in unset.items()}
-        for name, search in unset.items():
+        for name, search in [*unset.items()] * self.tuning_passes:
             tried = [
                 functools.partial(self.trial, search.n_seeds, **{name: v}) for v in search.values
             ]
-            self.params[name] = search.values[climb(tried, search.first)]
+            at[name] = climb(tried, at[name])
+            self.params[name] = search.values[at[name]]
         vars(self).update(self.params)
 
     def trial(self, n_seeds: int, **params: Any) -> tuple[float, ...]:

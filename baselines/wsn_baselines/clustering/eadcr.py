@@ -24,6 +24,7 @@ class Eadcr(KMeans):
 
     batched = True
     requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
+    tuning_passes = 3
     tags = ("centralised", "style")
     distance_weight: float = TUNED
 

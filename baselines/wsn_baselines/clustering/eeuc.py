@@ -1,5 +1,6 @@
 """EEUC."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
@@ -10,9 +11,7 @@ from wsn_baselines.clustering.geometry import under_leaders
 from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder, needs_of
 from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled
-
-_DIRECT_SHARES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0)
+from wsn_gym.compiling import Array, compiled, geometric_steps
 
 
 class Eeuc(TreeBuilder):
@@ -27,19 +26,23 @@ class Eeuc(TreeBuilder):
 
     batched = True
     requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
+    tuning_passes = 3
     radius_m: Metres = TUNED
     direct_m: Annotated[float, Field(ge=0)] = TUNED
     c: Annotated[float, Field(ge=0, lt=1)] = TUNED
     tentative: HeadShare = TUNED
 
     def searches(self) -> Mapping[str, Search]:
-        farthest_m = self.locate_column("sink_distance_m")[1]
-        direct_m = [float(f"{share * farthest_m:.3g}") for share in _DIRECT_SHARES]
+        radio, area, sink = self.config.radio, self.config.area, np.array(self.config.sink)
+        hops_m = geometric_steps(1e-3, 1, 200) * (far_m := self.locate_column("sink_distance_m")[1])
+        best_hop_m = hops_m[((radio.tx_j(hops_m) + radio.rx_j) / hops_m).argmin()]
+        near_m = math.dist(sink, sink.clip(area[:2], np.add(area[:2], area[2:])))
+        direct_m = [float(f"{m:.3g}") for m in np.linspace(near_m, far_m, 17)]
         return {
-            "direct_m": Search(direct_m, 0.4 * farthest_m),
-            "radius_m": self.radius_search(),
-            "c": Search((0.0, 0.15, 0.3, 0.5, 0.7, 0.9), 0.5),
-            "tentative": Search((0.1, 0.2, 0.4, 0.7, 1.0), 0.4),
+            "radius_m": self.radius_search(16),
+            "direct_m": Search(direct_m, 1.75 * best_hop_m, 16),
+            "c": Search((0.0, 0.15, 0.3, 0.5, 0.7, 0.9), 0.5, 16),
+            "tentative": Search((0.1, 0.2, 0.4, 0.7, 1.0), 0.4, 16),
         }
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:

@@ -55,6 +55,7 @@ class MultihopHeed(Heed):
 
     batched = True
     requires: ClassVar[Mapping[str, Any]] = needs_of("relays", "forward")
+    tuning_passes = 3
 
     def act(self, obs: Array) -> Array:
         return by_least_energy(super().act(obs))

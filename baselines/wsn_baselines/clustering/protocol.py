@@ -43,11 +43,11 @@ class ClusterProtocol(Policy):
     def share_search(self, n_seeds: int = 8, shares: Sequence[float] = COARSE_SHARES) -> Search:
         return Search(shares, self.config.typical_head_share, n_seeds)
 
-    def radius_search(self) -> Search:
+    def radius_search(self, n_seeds: int = 8) -> Search:
         """From 1% of the field's side to twice it."""
         side_m, heads = self.config.field_m, self.config.typical_head_share * self.config.n_nodes
         radii_m = [float(f"{r:.3g}") for r in side_m * geometric_steps(0.01, 2, 22)]
-        return Search(radii_m, 0.8 * side_m / np.sqrt(heads))
+        return Search(radii_m, 0.8 * side_m / np.sqrt(heads), n_seeds)
 
 
 class Nodes(NamedTuple):

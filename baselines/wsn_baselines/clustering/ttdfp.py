@@ -29,6 +29,7 @@ class Ttdfp(TreeBuilder):
 
     batched = True
     requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "forward")
+    tuning_passes = 3
     tags = ("style",)
     radius_m: Metres = TUNED
     tentative: HeadShare = 0.3
@@ -36,7 +37,10 @@ class Ttdfp(TreeBuilder):
     peaks: tuple[float, float, float, float, float, float, float] | None = None
 
     def searches(self) -> Mapping[str, Search]:
-        return {"radius_m": self.radius_search(), "power": Search((0, 1, 2, 4, 8, 16), 4)}
+        return {
+            "radius_m": self.radius_search(16),
+            "power": Search((0, 0.5, 1, 2, 4, 8, 16), 1, 16),
+        }
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         peaks_m, rivals = (
