@@ -10,6 +10,8 @@ says both what the least cost is and whose it is. An *offer* is the key of a nod
 so far, with the slot of its next hop plus 1.
 """
 
+from typing import Any
+
 import numpy as np
 
 from wsn_gym.jit.kernels import TIGHT_LOOPS, compiled, kernel
@@ -68,14 +70,14 @@ def cheapest_paths(
 
 @kernel
 def place_node(
-    radio: Radio, nodes: Array, slot: int, x_m: float, y_m: float, sink_m2: float, price: float
+    radio: Any, nodes: Array, slot: int, x_m: float, y_m: float, sink_m2: float, price: float
 ) -> None:
     nodes[_X, slot], nodes[_Y, slot], nodes[_PRICE, slot] = x_m, y_m, price
     nodes[_OFFER].view(np.int64)[slot] = _key(price * usable_tx_j(radio, sink_m2), 0)
 
 
 @kernel
-def find_paths(radio: Radio, nodes: Array, blocks: Array, order: Array) -> None:
+def find_paths(radio: Any, nodes: Array, blocks: Array, order: Array) -> None:
     """Route the first `len(order)` slots, and list them in `order`, each before its next hop."""
     count, rx_j = len(order), radio.packet_bits * radio.electronics_j_per_bit
     n_blocks, n_settled = count_blocks(count), 0

@@ -111,7 +111,7 @@ def members_cost_j(
 
 
 @kernel
-def packet_tx_j(radio: Radio, d2_m2: Any) -> Any:
+def packet_tx_j(radio: Any, d2_m2: Any) -> Any:
     """`Radio.tx_j` for compiled code.
 
     Args:

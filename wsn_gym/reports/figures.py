@@ -63,11 +63,9 @@ def _scores(standings: Standings) -> Axes:
         bars.set_label(f"track {name}" if name else None)
         axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_score"]])
         if name in standings.bounds:
-            ends, first = (
-                track["place"].iloc[[0, -1]] + [-0.5, 0.5],
-                int(track["place"].iloc[0] == 0),
-            )
-            axes.vlines(standings.bounds[name], *ends, "k", "--", label="bound" * first)
+            top, bottom = track["place"].iloc[[0, -1]]
+            label = "" if top else "bound"
+            axes.vlines(standings.bounds[name], top - 0.5, bottom + 0.5, "k", "--", label=label)
     if summary["cut_score"].any():
         axes.margins(x=0.15)
     if (found := axes.get_legend_handles_labels())[0]:

@@ -110,7 +110,7 @@ def find_nearest(
             gaps_m2[k] = gap_m2(edges_m, tile, at_x_m[k], at_y_m[k])
             # The least of whole numbers makes vector code, and bits have the order of their number.
             limit = min(
-                limit, np.float64(span_m2(edges_m, tile, at_x_m[k], at_y_m[k])).view(np.int64)
+                limit, int(np.float64(span_m2(edges_m, tile, at_x_m[k], at_y_m[k])).view(np.int64))
             )
         own_m2, own_labels = best_m2[places], labels[places]
         limit_m2 = np.int64(limit).view(np.float64)

@@ -62,8 +62,8 @@ class PricingPlanner(TreeBuilder):
         search, price, tried = self.search_for(nodes), first_price.copy(), []
         rules = self.radio, self.config.fusion_ratio, self.config.relaying == "fuse"
         for number in range(self.passes):
-            plan = search(price, number)
-            load_j = _loads_j(nodes.x_m, nodes.y_m, nodes.sink_m, *plan, *rules)
+            parent, head = plan = search(price, number)
+            load_j = _loads_j(nodes.x_m, nodes.y_m, nodes.sink_m, parent, head, *rules)
             tried.append((_judge(load_j, nodes.energy_j, first_price, price), plan))
         return min(tried, key=lambda one: one[0])[1]
 

@@ -36,8 +36,8 @@ def spread_traffic(
             load_j[h] += own_packets[h] * link_j[h]
             packets[h] += own_packets[h]
             _carry(onward[h], own_packets[h], onward, link_j, rx_j, packets, load_j)
-    for h in np.arange(n * _N_SWEEPS) % n:
-        j = h
+    for turn in range(n * _N_SWEEPS):
+        j = h = turn % n
         while j >= 0 and strain(load_j[j], energy_j[j]) < _MILD_STRAIN:
             j = onward[j]
         if j < 0 or link_j[h] == np.inf:
