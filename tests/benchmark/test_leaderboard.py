@@ -81,7 +81,7 @@ def test_the_folder_agrees_with_evaluate(board):
     table, leach = episodes(), expected.score[:4]
     assert_frame_equal(table[expected.columns[:-1]], expected.iloc[:, :-1], check_dtype=False)
     half = leach.mean() - stats.t.interval(0.95, 3, leach.mean(), stats.sem(leach))[0]
-    assert status == 0 and f"{leach.mean():.1f} ± {half:.1f}" in printed and "M1" in printed
+    assert status == 0 and f"{leach.mean():.1f} ± {half:.1f}" in printed and "\nforward " in printed
     assert f"{(leach / table.bound[:4]).mean():.1%}" in printed
     traces = pd.read_csv("out/traces.csv").groupby(["policy", "seed"], sort=False)
     assert traces.size().tolist() == (table.steps + 1).tolist()
@@ -337,7 +337,7 @@ def test_list_and_bench(cli):
 
 
 @pytest.mark.parametrize(
-    ("group", "n_rows"), [("interfaces", 15), ("scale", 4), ("batches", 8), ("policies", 25)]
+    ("group", "n_rows"), [("interfaces", 19), ("scale", 5), ("batches", 8), ("policies", 32)]
 )
 def test_bench_groups_run_under_other_options(cli, group, n_rows):
     sets = "--set", "n_nodes=12", "--set", "layout=line"

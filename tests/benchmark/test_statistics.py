@@ -18,6 +18,7 @@ def frame(**scores):
     """A spec's first letter is its label."""
     columns = dict.fromkeys(TASK.metric_meanings, 0) | {
         "tags": "",
+        "track": "none",
         "ran_under": "",
         "decision_us": 1,
     }
@@ -29,7 +30,7 @@ def frame(**scores):
 
 
 def summary(table):
-    return summarise(TASK.columns, table, Comparison(table))
+    return summarise(TASK.columns, table, Comparison(table), ["none"])
 
 
 def test_holm_by_hand():
@@ -48,7 +49,7 @@ def test_students_sleep_data():
     )
     expected = [1.58, 0.8799, 1.2846, 0.002833]
     assert comparison.difference("b", "a") == pytest.approx(expected, rel=1e-3)
-    assert comparison.anova() == pytest.approx((4.062**2, 0.002833), rel=1e-3)
+    assert comparison.anova(["a", "b"]) == pytest.approx((4.062**2, 0.002833), rel=1e-3)
 
 
 def test_ranks_are_shared_and_runs_give_the_interval():
@@ -92,5 +93,5 @@ def test_too_few_seeds_claim_no_tie(n_seeds):
 
 def test_outliving_the_limit_beats_dying_just_before_it():
     table = frame(b=[200] * 9 + [199], a=[200] * 10)
-    table["first_death"] = table.score.where(table.score < 200) + 1
+    table["first_failure"] = table.score.where(table.score < 200) + 1
     assert summary(table)["rank"].to_dict() == {"a": 1, "b": 2}

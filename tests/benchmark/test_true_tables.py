@@ -63,7 +63,9 @@ def drawn(monkeypatch):
 
 
 def row(printed, label):
-    return next(line for line in printed.splitlines() if re.match(rf"\w*\s+{label}\b", line))
+    """Without its track."""
+    lines = (line.removeprefix("none").lstrip() for line in printed.splitlines())
+    return next(line for line in lines if re.match(rf"\d*\s*{label}\b", line))
 
 
 def files():
@@ -173,14 +175,14 @@ def test_policies_that_share_a_rank_are_not_told_apart_below(board):
     specs = [f"leach,p={p}" for p in (0.1, 0.12, 0.14, 0.16, 0.18, 0.2, 0.25)]
     args = "--baseline", "leach,p=0.16", "--set", "end=first_death"
     ranked, tested = board(specs, *args, seeds=30)[1].split("score against")
-    ranks = dict(pair[::-1] for pair in re.findall(r"(?m)^(\d+) +(leach\S+)", ranked))
+    ranks = dict(pair[::-1] for pair in re.findall(r"(?m)^none +(\d+) +(leach\S+)", ranked))
     p_values = dict(re.findall(r"(?m)^(leach\S+).* (\S+)$", tested))
     tied = [spec for spec in p_values if ranks[spec] == ranks["leach,p=0.16"]]
     assert tied and len(tied) < 6 and all(float(p_values[spec]) >= 0.05 for spec in tied)
 
 
 def test_few_seeds_give_no_tie_and_no_impossible_interval(board, drawn):
-    assert re.findall(r"(?m)^\d", board(["planner", "direct"], seeds=1)[1]) == ["1", "2"]
+    assert re.findall(r"(?m)^none +(\d)", board(["planner", "direct"], seeds=1)[1]) == ["1", "2"]
     printed = board(["leach", "direct"], "--set", "n_nodes=8", "--out", "out", seeds=2)[1]
     assert re.search(r"\(0\.0 to \d+", printed) and "share a rank" not in printed
     bands = [c for c in drawn["alive"].collections if isinstance(c, PolyCollection)]

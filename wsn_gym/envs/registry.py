@@ -61,7 +61,7 @@ def load_task(env_id: str) -> "Task":
 
     Example:
         >>> list(load_task("WSNCluster-v0").actions)
-        ['heads', 'tree', 'weights', 'discrete']
+        ['heads', 'tree', 'weights', 'discrete', 'relays']
     """
     name = str(env_id)
     if name not in _tasks and ":" in name:

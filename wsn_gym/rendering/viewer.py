@@ -54,7 +54,7 @@ class Viewer:
             self._shade, ax=self._grid, label="energy left (J)", shrink=0.8, aspect=30
         )
         handles, names = self._grid[0].get_legend_handles_labels()
-        style = {"frameon": False, "fontsize": 8, "columnspacing": 0.8, "handletextpad": 0.1}
+        style = {"frameon": False, "fontsize": 8, "columnspacing": 0.8, "handletextpad": 0.3}
         legend = self._figure.legend(
             handles, names, loc="outside lower center", ncols=len(names), **style
         )
