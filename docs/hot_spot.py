@@ -26,7 +26,8 @@ def _row(name: str) -> str:
         scores.append(env.metrics()["score"])
         distances_m += [*first_m]
         near += [*(first_m < np.quantile(sink_m, 0.25))]
-    return f"| `{name}` | {np.mean(scores):.0f} | {np.median(distances_m):.0f} m | {np.mean(near):.0%} |"
+    score, median_m = np.mean(scores), np.median(distances_m)
+    return f"| `{name}` | {score:.0f} | {median_m:.0f} m | {np.mean(near):.0%} |"
 
 
 if __name__ == "__main__":
