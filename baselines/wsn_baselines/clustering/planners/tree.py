@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner
+from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner, strain
 from wsn_baselines.clustering.protocol import Count, Nodes, needs_of
 from wsn_baselines.clustering.relaying import Links, likely_links
 from wsn_gym.compiling import (
@@ -38,20 +38,22 @@ class TreePlanner(PricingPlanner):
 
     def search_for(self, nodes: Nodes) -> Callable[[Array, int], Plan]:
         links = likely_links(nodes.x_m, nodes.y_m, nodes.sink_m)
-        return lambda price, number: _plan(links, price, self.radio, self.config.fusion_ratio)
+        rules = self.radio, self.config.fusion_ratio
+        return lambda price, number: _plan(links, price, nodes.energy_j, *rules)
 
 
 @compiled
-def _plan(links: Links, price: Array, radio: Radio, fusion_ratio: float) -> Plan:
+def _plan(links: Links, price: Array, energy_j: Array, radio: Radio, fusion_ratio: float) -> Plan:
     n, (rx_j, fusion_j, _) = len(price), members_cost_j(radio, 1.0, True, 0.0, fusion_ratio)
     lost = _OUT_OF_RANGE * price.max() * packet_tx_j(radio, min(radio.range_m, 1e10) ** 2)
     starts, receiver = np.zeros(n + 1, np.int64), np.empty_like(links.receiver)
     sending, cost, count = np.empty(len(receiver)), np.empty(len(receiver)), 0
     for i in range(n):
         for k in range(links.starts[i], links.starts[i + 1]):
-            j, send = links.receiver[k], price[i] * usable_tx_j(radio, links.length_m2[k])
+            j, send_j = links.receiver[k], usable_tx_j(radio, links.length_m2[k])
+            send = price[i] * send_j * strain(send_j, energy_j[i])
             if send < np.inf or j == n:
-                receiver[count], sending[count] = j, min(send, lost)
+                receiver[count], sending[count] = j, min(send, lost / 2) if send < np.inf else lost
                 cost[count] = sending[count] + (price[j] * (rx_j + fusion_j) if j < n else 0.0)
                 count += 1
             if j == n:
