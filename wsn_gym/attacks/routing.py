@@ -27,12 +27,12 @@ from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
-from wsn_gym.routing.actions import COSTS, MODES, NEXT_HOP
+from wsn_gym.routing.actions import MODES, WEIGHTS, ignore_action
 from wsn_gym.routing.protocol.queues import ORIGIN
-from wsn_gym.routing.protocol.signalling import FRAME_BYTES, trigger_advert
-from wsn_gym.routing.protocol.tables import HOP_COST, margin_factor_of
-from wsn_gym.routing.radio.scheduler import draw, start_backoff
-from wsn_gym.routing.radio.transceiver import ACK_BYTES, RECEIVE_W, SEND_W, airtime_s
+from wsn_gym.routing.protocol.signalling import trigger_advert, uses_trickle
+from wsn_gym.routing.protocol.tables import HOP_COST
+from wsn_gym.routing.radio.scheduler import draw, wake_soon
+from wsn_gym.routing.radio.transceiver import ACK_BYTES, airtime_s
 from wsn_gym.routing.state import (
     ADVERT,
     ATTACK,
@@ -43,7 +43,6 @@ from wsn_gym.routing.state import (
     QUARANTINE,
     REQUEST,
     RX,
-    TRICKLE,
     TX,
 )
 
@@ -53,7 +52,6 @@ VERSION_EVERY_S = 30  # a version attacker speaks up at least this often
 CLAIMED_RANK = HOP_COST + 1  # that of a good neighbour of the sink
 CLAIMED_SHARE = 0.6
 _N_WEIGHTS = len(MODES["weights"].shared)
-_FLOOD_DOUBLINGS = 4  # of the backoff before a burst
 
 COUNTERS = COMMON_COUNTERS | {
     "requests": (2, "Requests that it was overheard to send in the last second."),
@@ -86,7 +84,7 @@ def falsified(net: Net, i: int, value: float, floor: float) -> float:
 @replaces(stages.after_decoding, Net)
 def _open_attacks(net: Net, action: Array) -> None:
     """An attacker that is on ignores the action for its own node."""
-    per_node = net.action_mode == COSTS or net.action_mode == NEXT_HOP
+    per_node = net.action_mode != WEIGHTS
     read_quarantine(net, action, 0 if per_node else _N_WEIGHTS)
     count_watchers(net)
     for counter in (COUNTER.handed, COUNTER.forwarded, COUNTER.adverts, COUNTER.requests):
@@ -103,13 +101,13 @@ def _open_attacks(net: Net, action: Array) -> None:
         )
         if kind == HONEST:
             continue
-        net.power_level[i], net.margin_factor[i] = 0, margin_factor_of(0.0)
+        ignore_action(net, i)
         if (newly and lures(net, i)) or (kind == VERSION and (net.step + i) % VERSION_EVERY_S == 0):
             trigger_advert(net, i)
         if kind == FLOODING:
             count = int(FLOODED_PER_S * net.attack_intensity + uniform(net.attack_key, i))
             net.frames_due[i, REQUEST], net.request_ttl[i] = count, net.hop_limit
-            start_backoff(net, i, net.slot, _FLOOD_DOUBLINGS)
+            wake_soon(net, i)
 
 
 @replaces(stages.claim, Net)
@@ -160,7 +158,7 @@ def _overhear(net: Net, i: int, kind: int) -> None:
         if net.active_kind[i] == FLOODING:
             net.forged_frames[i] += 1
             record_attack(net, i)
-    elif kind == DATA and net.failures[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
+    elif kind == DATA and net.times_sent[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
         net.counters[COUNTER.forwarded, i] += overheard(net, i)
 
 
@@ -168,7 +166,7 @@ def _overhear(net: Net, i: int, kind: int) -> None:
 def _record_reach(net: Net, i: int, sender: int, kind: int, version: int) -> None:
     if kind == REQUEST and net.active_kind[sender] == FLOODING:
         net.touched_by[i] = FLOODING
-    elif kind == ADVERT and net.signalling == TRICKLE and version != net.version[i]:
+    elif kind == ADVERT and uses_trickle(net) and version != net.version[i]:
         net.touched_by[i] = VERSION  # under Trickle only a forgery ever starts a new version
 
 
@@ -182,16 +180,18 @@ def _blame(net: Net, i: int, reason: int) -> None:
         kind = net.active_kind[parent]
     if kind != HONEST and reason != QUARANTINE:
         net.lost_to[kind] += 1
-        net.wasted_j[kind] += (SEND_W[0] + RECEIVE_W) * airtime_s(net.frame_bytes)
+        net.wasted_j[kind] += (net.send_w[0] + net.receive_w) * airtime_s(net.frame_sizes[DATA])
 
 
 @replaces(stages.before_paying, Net)
 def _close_attacks(net: Net) -> None:
     """An attacker pays as an honest node would, so that its battery does not betray it."""
-    request_j = SEND_W[0] * airtime_s(FRAME_BYTES[net.signalling][REQUEST])
+    request_j = net.send_w[0] * airtime_s(net.frame_sizes[REQUEST])
     for i in net.attackers:
-        net.cost_j[TX, i] += net.dropped_on_purpose[i] * SEND_W[0] * airtime_s(net.frame_bytes)
-        net.cost_j[RX, i] += net.dropped_on_purpose[i] * RECEIVE_W * airtime_s(ACK_BYTES)
+        net.cost_j[TX, i] += (
+            net.dropped_on_purpose[i] * net.send_w[0] * airtime_s(net.frame_sizes[DATA])
+        )
+        net.cost_j[RX, i] += net.dropped_on_purpose[i] * net.receive_w * airtime_s(ACK_BYTES)
         net.cost_j[CONTROL, i] = max(net.cost_j[CONTROL, i] - net.forged_frames[i] * request_j, 0.0)
     for i in range(net.n_nodes):
         if net.touched_by[i] != HONEST and net.honest[i]:

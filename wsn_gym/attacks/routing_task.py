@@ -53,7 +53,7 @@ def observe(net: Net, obs: Array) -> None:
     for i in net.attackers:
         row = obs[i * width : (i + 1) * width]
         if net.active_kind[i] != HONEST:
-            row[COLUMN.power_dbm] = observation.shown_power(net.commanded_power_level[i])
+            row[COLUMN.power_dbm] = net.level_shown[net.commanded_power_level[i]]
         if lures(net, i) and net.rank[i] < NO_RANK:
             _claim_rank(net, i, row)
 
@@ -76,7 +76,8 @@ def features(config: RoutingAttackConfig) -> tuple[Feature, ...]:
 TASK = under_attack(
     base.TASK,
     RoutingAttackConfig,
-    "share of honest nodes' due readings delivered",
+    "share of honest nodes' due readings delivered or, with end=first_death, those delivered less "
+    "twice those lost, per honest node",
     hidden=("generated", "delivered", "dropped", "latency_s"),
     id="WSNRoutingAttack-v0",
     summary="Route packets and quarantine attackers. The score is the share delivered.",
@@ -93,8 +94,8 @@ TASK = under_attack(
     timing=ROUTING_TIMING,
     metrics=lambda net: base.TASK.metrics(net) | defence_metrics(net, RoutingAttackConfig.attacks),
     columns=(
-        *base.TASK.columns[:2],
-        *base.TASK.columns[4:6],
+        *base.TASK.columns[:4],
+        *base.TASK.columns[6:8],
         Column("dropped_attack", "drops attack", ".0f"),
         Column("dropped_quarantine", "drops quarantine", ".0f"),
     ),

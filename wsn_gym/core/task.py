@@ -42,6 +42,8 @@ class Column(NamedTuple):
         form: A format specification, such as ".1f". One that ends in % marks a share.
         settled_by: An episode that lacks this other metric ended too early to tell this one.
         scale: The factor from the metric's unit to the heading's.
+        optional: Whether a table leaves it out if no episode has the metric.
+        least: The least value there can be.
 
     Example:
         >>> column = Column("latency_s", "latency ms", ".1f", scale=1e3)
@@ -52,6 +54,8 @@ class Column(NamedTuple):
     form: str
     settled_by: str = ""
     scale: float = 1.0
+    optional: bool = False
+    least: float = 0.0
 
     @property
     def most(self) -> float:
@@ -161,6 +165,7 @@ class Task:
         exposed: The arrays that users' rewards and features may read.
         telemetry: The arrays that detectors may read beside the observation.
         columns: What tables show. The score comes first.
+        columns_under: A function from a config and `columns` to those that suit that config.
         breakdowns: For each stacked figure, its axis label and the metrics that add up to it.
         traces: What is drawn step by step.
         step_label: What those figures call a step.
@@ -203,6 +208,7 @@ class Task:
     exposed: Mapping[str, Exposed] = field(default_factory=NETWORK_ARRAYS.copy)
     telemetry: Mapping[str, Exposed] = field(default_factory=dict)
     columns: tuple[Column, ...] = (Column("score", "score", ".4g"),)
+    columns_under: Callable[[Any, Any], tuple[Column, ...]] = lambda config, columns: columns
     breakdowns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     traces: Mapping[str, Trace] = field(default_factory=NETWORK_TRACES.copy)
     step_label: str = "step"

@@ -31,10 +31,13 @@ def _label(task: Task, metric: str) -> str:
     return f"{metric}: {task.metric_meanings.get(metric, 'time for a decision (µs)')}"
 
 
-def _error_bars(means: Any, halves: Any, most: float = np.inf) -> Array:
+def _error_bars(means: Any, halves: Any, column: Column | None = None) -> Array:
     """(2, points): how far each interval reaches down and up."""
     means, halves = np.asarray(means, float), np.asarray(halves, float)
-    return np.nan_to_num([np.minimum(halves, means), np.minimum(halves, most - means)]).clip(0)
+    least, most = (column.least, column.most) if column else (0.0, np.inf)
+    return np.nan_to_num(
+        [np.minimum(halves, means - least), np.minimum(halves, most - means)]
+    ).clip(0)
 
 
 def _mean_and_half(episodes: pd.DataFrame, column: Column) -> tuple[float, float]:
@@ -54,11 +57,11 @@ def _bar_axes(standings: Standings, label: str) -> Axes:
 
 
 def _scores(standings: Standings) -> Axes:
-    summary, most = standings.summary, standings.columns[0].most
+    summary, column = standings.summary, standings.columns[0]
     axes = _bar_axes(standings, f"{standings.task.metric_meanings['score']} ({_BAND})")
     for name, track in summary.assign(place=range(len(summary))).groupby("track", sort=False):
         halves = track["interval"].where(track["cut_score"] == 0)
-        errors = _error_bars(track["score"], halves, most)
+        errors = _error_bars(track["score"], halves, column)
         bars = axes.barh(track["place"], track["score"], xerr=errors, capsize=2)
         bars.set_label(f"track {name}" if name else None)
         axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_score"]])
@@ -75,18 +78,18 @@ def _scores(standings: Standings) -> Axes:
 
 def by_policy(standings: Standings, metric: str) -> Axes:
     """A bar for each policy, or the reason why it has none."""
-    column, groups = column_of(standings.task, metric), standings.episodes.groupby("policy")
+    column, groups = column_of(standings.columns, metric), standings.episodes.groupby("policy")
     axes = _bar_axes(standings, f"{_label(standings.task, metric)} ({_BAND})")
     owns = [groups.get_group(label) for label in standings.summary.index]
     means, halves = np.transpose([_mean_and_half(own, column) for own in owns])
-    errors = _error_bars(means, halves, column.most)
+    errors = _error_bars(means, halves, column)
     axes.barh(range(len(owns)), np.nan_to_num(means), xerr=errors, capsize=2)
     for place in np.flatnonzero(np.isnan(means)).tolist():
         own = owns[place]
         axes.text(
             0, place, f" It came in {own[metric].count()} of {len(own)} episodes.", va="center"
         )
-    axes.set_xlim(left=0)
+    axes.set_xlim(left=0 if column.least == 0 else None)
     return axes
 
 
@@ -123,11 +126,14 @@ def _breakdown(standings: Standings, label: str, metrics: Sequence[str]) -> Axes
 
 def along_sweep(title: str, option: str, tables: dict[str, Standings], metric: str) -> Axes:
     """A metric against a swept option. `tables` has the standings at each of its values."""
-    task = next(iter(tables.values())).task
+    task = (first := next(iter(tables.values()))).task
     axes, lines, n_missing = new_axes(title, option, _label(task, metric)), [], 0
     numeric = pd.to_numeric(pd.Series([*tables]), errors="coerce")
     places = (numeric if numeric.notna().all() else pd.Series(range(len(tables)))).sort_values()
-    in_order, column = [[*tables.items()][i] for i in places.index], column_of(task, metric)
+    in_order, column = (
+        [[*tables.items()][i] for i in places.index],
+        column_of(first.columns, metric),
+    )
     axes.set_xticks(places, [literal(value) for value, _ in in_order])
     labels = list(dict.fromkeys(p for t in tables.values() for p in t.episodes["policy"]))
     names = []
@@ -136,7 +142,7 @@ def along_sweep(title: str, option: str, tables: dict[str, Standings], metric: s
         ran_under = "; ".join(filter(None, pd.concat(owns)["ran_under"].unique()))
         names.append(f"{label} [{ran_under}]" if ran_under else label)
         means, halves = np.transpose([_mean_and_half(own, column) for own in owns])
-        errors = _error_bars(means, halves, column.most)
+        errors = _error_bars(means, halves, column)
         n_missing += np.isnan(means).sum()
         lines.append(axes.errorbar(places, means, errors, marker="o", ms=3, capsize=2, **style(k)))
     if n_missing:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import wsn_gym
-from wsn_gym.core.task import Column, Task
+from wsn_gym.core.task import Column
 from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summarise
 from wsn_gym.reports.tables import Table
@@ -24,11 +24,11 @@ _MEANINGS = {
 _UNTESTED = f"Tests need at least {FEWEST_TESTED_SEEDS} seeds, so none was made."
 
 
-def column_of(task: Task, metric: str) -> Column:
+def column_of(columns: Sequence[Column], metric: str) -> Column:
     """How a table shows a metric. The mean of only those deaths that came would be too early."""
     may_not_come = metric.endswith(("_death", "_failure"))
     plain = Column(metric, metric.replace("_", " "), ",.6g", metric * may_not_come)
-    return next((column for column in task.columns if column.metric == metric), plain)
+    return next((column for column in columns if column.metric == metric), plain)
 
 
 def why_left_out(tracks: Sequence[str]) -> str:
@@ -48,8 +48,10 @@ class Standings:
 
     def __post_init__(self) -> None:
         self.task = task = load_task(self.case.env_id)
-        asked = [column_of(task, name) for name in self.metrics if name in task.metric_meanings]
-        self.columns = list(dict.fromkeys([*task.columns, *asked]))
+        usual = task.columns_under(self.case.config(), task.columns)
+        asked = [column_of(usual, name) for name in self.metrics if name in task.metric_meanings]
+        shown = [c for c in usual if not c.optional or self.episodes[c.metric].notna().any()]
+        self.columns = list(dict.fromkeys([*shown, *asked]))
         self._comparison = Comparison(self.episodes)
         tracks = [*task.tracks.meanings] if task.tracks else [""]
         self.summary = summarise(self.columns, self.episodes, self._comparison, tracks)
@@ -183,8 +185,8 @@ def _score(row: Any, column: Column) -> str:
     mean, half, form = row["score"], row["interval"], column.form
     if cut := row["cut_score"]:
         return f"≥ {mean:{form}}, censored {cut}/{row['episodes']}"
-    if mean - half < 0 or mean + half > column.most:  # such values cannot be
-        low, high = max(mean - half, 0), min(mean + half, column.most)
+    if mean - half < column.least or mean + half > column.most:  # such values cannot be
+        low, high = max(mean - half, column.least), min(mean + half, column.most)
         return f"{mean:{form}} ({low:{form}} to {high:{form}})"
     return _with_interval(mean, half, form)
 

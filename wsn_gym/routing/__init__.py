@@ -1,1 +1,1 @@
-"""Routing: a step is one second of IEEE 802.15.4 slots."""
+"""WSNRouting-v0: packets, queues and lossy links, in continuous time."""

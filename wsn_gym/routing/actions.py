@@ -2,23 +2,27 @@
 
 import numpy as np
 
-from wsn_gym.core.actions import ActionMode, clip
+from wsn_gym.core.actions import ANY_PLACE, ActionMode, clip
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
+from wsn_gym.routing.protocol import rpl
 from wsn_gym.routing.protocol.signalling import set_parent
 from wsn_gym.routing.protocol.tables import (
     HOP_COST,
     cheapest_entry,
+    forget,
     margin_factor_of,
+    open_entry,
     price_entries,
+    take_parent,
 )
-from wsn_gym.routing.radio.transceiver import POWER_DBM
-from wsn_gym.routing.state import NO_RANK, TABLE_SIZE, RoutingNet
+from wsn_gym.routing.radio.profiles import POWER_DBM, POWER_SPAN_DB
+from wsn_gym.routing.state import NO_RANK, NONE, RPL, TABLE_SIZE, RoutingNet
 
-COSTS, NEXT_HOP = map(RoutingConfig.action_modes.index, ("costs", "next_hop"))
+COSTS, NEXT_HOP, WEIGHTS, RANKS, PARENTS = range(len(RoutingConfig.action_modes))
+RANK_PENALTY = 20.0
 RELAY_COST_DB = 15.0
-POWER_SPAN_DB = -int(POWER_DBM.min())
 # The level nearest to each whole dB below full power.
 _LEVEL_BELOW = np.abs(np.arange(POWER_SPAN_DB + 1)[:, None] + POWER_DBM).argmin(axis=1)
 
@@ -34,7 +38,8 @@ MODES = {
     "costs": ActionMode(
         per_node=("relay_cost", "power"),
         meaning="`relay_cost` adds 15·a dB to the margin of the links into that node. `power` is "
-        "25·a dBm below 0, and 0 dBm from 0 up. The action of all zeros gives a working network.",
+        "25·a dB below full power, and full from 0 up. The action of all zeros gives a working "
+        "network.",
     ),
     "next_hop": ActionMode(
         per_node=("entry", "power_level"),
@@ -51,13 +56,26 @@ MODES = {
         "`relay_cost`. They add a constant, 2·a dB for each dB of its noise, a times the fullness "
         "of its queue, and a times the share of its battery that is spent.",
     ),
+    "ranks": ActionMode(
+        per_node=("rank_penalty", "relay_cost", "power"),
+        meaning="A node adds its penalty, 20·a from 0 up, to the rank that it advertises, and so to "
+        "the cost of every route through it. The other two are as in `costs`. Adverts also tell "
+        "of energy, which makes them 8 bytes longer and adds two columns.",
+    ),
+    "parents": ActionMode(
+        per_node=("parent", "power_level"),
+        choices=(ANY_PLACE, len(POWER_DBM)),
+        meaning="Central control. Each node gets any parent, where N is the sink, and a power "
+        "level. Nothing is signalled, so a table holds the parent alone, and ranks and hops are "
+        "unknown. A node that is given itself has no route.",
+    ),
 }
 
 
 @kernel
 def clear_plan(net: RoutingNet) -> None:
     net.etx_weight, net.hop_cost = 1.0, HOP_COST
-    net.power_level[:] = 0
+    net.power_level[:], net.rank_penalty[:] = 0, 0.0
     net.margin_factor[:] = margin_factor_of(0.0)
     net.follows_action[:] = True
 
@@ -66,23 +84,30 @@ def clear_plan(net: RoutingNet) -> None:
 def decode(net: RoutingNet, action: Array) -> None:
     """Turn an action into this step's plan. A per-node action may have further columns."""
     width = len(action) // net.n_nodes
-    if net.action_mode == COSTS:
-        last_db, last = 0.0, margin_factor_of(0.0)
+    if net.action_mode == COSTS or net.action_mode == RANKS:
+        last_db, last, first = 0.0, margin_factor_of(0.0), int(net.action_mode == RANKS)
         for i in range(net.n_nodes):
-            extra_db = RELAY_COST_DB * clip(action[width * i])
+            extra_db = RELAY_COST_DB * clip(action[width * i + first])
             if extra_db != last_db:
                 last_db, last = extra_db, margin_factor_of(extra_db)
             net.margin_factor[i] = last
-            below_db = -POWER_SPAN_DB * min(clip(action[width * i + 1]), 0.0)
+            below_db = -POWER_SPAN_DB * min(clip(action[width * i + first + 1]), 0.0)
             net.power_level[i] = _LEVEL_BELOW[int(0.5 + below_db)]
-    elif net.action_mode == NEXT_HOP:
+        for i in range(net.n_nodes * first):
+            net.rank_penalty[i] = RANK_PENALTY * max(clip(action[width * i]), 0.0)
+    elif net.action_mode != WEIGHTS:
         for i in range(net.n_nodes):
             net.power_level[i] = int(action[width * i + 1])
     else:
         _weigh_links(net, action)
     for i in range(net.n_nodes if net.n_alive < net.n_nodes else 0):
         if not net.alive[i]:  # its agent has left, so its part of the action means nothing
-            net.power_level[i], net.margin_factor[i] = 0, margin_factor_of(0.0)
+            ignore_action(net, i)
+
+
+@kernel
+def ignore_action(net: RoutingNet, i: int) -> None:
+    net.power_level[i], net.margin_factor[i], net.rank_penalty[i] = 0, margin_factor_of(0.0), 0.0
 
 
 @kernel
@@ -108,14 +133,36 @@ def _weigh_links(net: RoutingNet, action: Array) -> None:
 @kernel
 def choose_parents(net: RoutingNet, action: Array) -> None:
     """A node that is given a masked entry takes its cheapest, and is counted."""
-    width = len(action) // net.n_nodes
+    width, by_rpl = len(action) // net.n_nodes, net.signalling == RPL
     for i in range(net.n_nodes):
         if not net.alive[i]:
             continue
-        price_entries(net, i)
-        k = int(action[width * i]) if net.action_mode == NEXT_HOP and net.follows_action[i] else -1
-        if k < 0 or net.entry_cost[i, k] >= NO_RANK:
-            cheapest = cheapest_entry(net, i)
-            net.rerouted += k >= 0 and cheapest >= 0
+        if net.action_mode == PARENTS:
+            _pin_parent(net, i, int(action[width * i]))
+            continue
+        if by_rpl:
+            rpl.price_entries(net, i)
+        else:
+            price_entries(net, i)
+        k = int(action[width * i]) if net.names_entries and net.follows_action[i] else NONE
+        if k == NONE or net.entry_cost[i, k] >= NO_RANK:
+            cheapest = rpl.best_entry(net, i) if by_rpl else cheapest_entry(net, i)
+            net.rerouted += k != NONE and cheapest != NONE
             k = cheapest
-        set_parent(net, i, k)
+        if by_rpl:
+            rpl.set_parent(net, i, k)
+        else:
+            set_parent(net, i, k)
+
+
+@kernel
+def _pin_parent(net: RoutingNet, i: int, parent: int) -> None:
+    """The parent is the first entry of the table, where its link is measured as usual."""
+    if parent == i or net.quarantined[parent]:
+        forget(net, i, 0)
+        take_parent(net, i, NONE)
+    elif parent != net.parent[i]:
+        forget(net, i, 0)
+        open_entry(net, i, 0, parent, 1.0, 1.0)
+        net.entry_cost[i, 0], net.entry_hops[i, 0], net.entry_version[i, 0] = NO_RANK, -1, 0
+        take_parent(net, i, 0)

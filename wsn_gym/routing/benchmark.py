@@ -41,11 +41,12 @@ DATASET = Dataset(
 
 TIMING = Timing(
     headline=(
-        SpeedRow(options=LIGHT, target=0.2),
-        SpeedRow(target=0.07),
-        SpeedRow(options=LIGHT | {"n_nodes": 1000}, target=0.015),
+        SpeedRow(options=LIGHT, target=0.3),
+        SpeedRow(target=0.08),
+        SpeedRow(options=LIGHT | {"n_nodes": 1000}, target=0.025),
     ),
     options=LIGHT,
+    actions={"": lambda mode, n_nodes: {"parent": n_nodes}},
     line_m=lambda n_nodes: 10.0 * n_nodes,
     most_crowded_nodes=1000,  # every node then hears every other, so the work is quadratic
 )

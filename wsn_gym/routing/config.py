@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from statistics import NormalDist
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from wsn_gym.core.config import (
     MAX_STEPS,
@@ -16,11 +17,14 @@ from wsn_gym.core.config import (
     NonNegative,
     Share,
 )
-from wsn_gym.inputs.errors import InputError
+from wsn_gym.inputs.errors import InputError, describe, unknown
+from wsn_gym.inputs.files import read_toml
+from wsn_gym.inputs.options import names_file
 from wsn_gym.jit import maths
 from wsn_gym.routing.radio.k7 import read_trace
+from wsn_gym.routing.radio.profiles import PROFILES, RadioProfile
 from wsn_gym.routing.radio.trace_layout import fitted_positions_m
-from wsn_gym.routing.state import N_QUANTILES, SIGNALLING
+from wsn_gym.routing.state import ADVERT, N_QUANTILES, PROBE, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
 Spread = Annotated[float, Field(ge=0, le=20)]
@@ -36,7 +40,24 @@ _TIMERS = (
     "update_period_s",
     "route_timeout_s",
     "break_after_losses",
+    "objective_function",
 )
+_LIFETIME = {
+    "initial_energy_j": 2,
+    "end": "first_death",
+    "duration_s": 10_000,
+    "reward": "lifetime",
+}
+_CONTIKI_TRICKLE = {"trickle_min_s": 4.096, "trickle_doublings": 8}
+# The bytes of an advert, a request, a probe, a no-path, a DAO and a filler.
+_SIGNALLING_BYTES = {
+    "trickle": (96, 26, 0, 0, 0, 0),
+    "periodic": (119, 26, 0, 0, 0, 119),
+    "on_demand": (37, 41, 0, 0, 0, 0),
+    "rpl": (96, 26, 102, 85, 85, 0),
+    "none": (0, 26, 0, 0, 0, 0),
+}
+_ENERGY_NEWS_BYTES = 8
 
 
 class RoutingConfig(NetworkConfig):
@@ -46,28 +67,39 @@ class RoutingConfig(NetworkConfig):
         "mesh-100": {},
         "light-100": {"packets_per_s": 1 / 60, "n_interferers": 0},
         "mobile-100": {"speed_m_per_step": (0.5, 1.5)},
+        "lifetime-100": {**_LIFETIME, "n_interferers": 0},
+        "lifetime-jammed-100": _LIFETIME,
     }
-    action_modes: ClassVar[tuple[str, ...]] = ("costs", "next_hop", "weights")
-    rewards: ClassVar[tuple[str, ...]] = ("delivery", "latency", "energy")
+    action_modes: ClassVar[tuple[str, ...]] = ("costs", "next_hop", "weights", "ranks", "parents")
+    rewards: ClassVar[tuple[str, ...]] = ("delivery", "latency", "energy", "lifetime")
     protocol_options: ClassVar[tuple[str, ...]] = (
         *NetworkConfig.protocol_options,
         "signalling",
         *_TIMERS,
     )
-    path_options: ClassVar[dict[str, tuple[str, ...]]] = NetworkConfig.path_options | {"links": ()}
+    path_options: ClassVar[dict[str, tuple[str, ...]]] = NetworkConfig.path_options | {
+        "links": (),
+        "radio": tuple(PROFILES),
+    }
 
     field_m: Length = _REFERENCE_FIELD_M
     """Side of the square field. By default it keeps the density of 100 nodes in 250 m."""
     initial_energy_j: Energy | tuple[Energy, ...] = 100.0
     """The battery: one number, or one per node."""
     action: str = "costs"
-    """`costs`, `next_hop` or `weights`."""
+    """`costs`, `ranks`, `next_hop`, `parents` or `weights`."""
     reward: str | Callable[..., Any] = "delivery"
-    """`delivery`, `latency`, `energy`, or a function `f(before, after)`."""
-    signalling: Literal["trickle", "periodic", "on_demand"] = "trickle"
-    """`trickle` (as in RPL), `periodic` (DSDV) or `on_demand` (AODV)."""
+    """`delivery`, `latency`, `energy`, `lifetime`, or a function `f(before, after)`."""
+    signalling: Literal["trickle", "rpl", "periodic", "on_demand", "none"] = "trickle"
+    """`trickle` (our idealised RPL), `rpl` (Contiki-NG's RPL-classic), `periodic` (DSDV) or
+    `on_demand` (AODV). Under the action `parents` it is `none`."""
     duration_s: int = Field(1000, ge=1, le=MAX_STEPS)
-    """Length of an episode."""
+    """The longest that an episode lasts."""
+    end: Literal["last_death", "first_death"] = "last_death"
+    """`last_death` or `first_death`: which one ends an episode early. With `first_death`, the score
+    is the readings delivered less twice those lost, per node."""
+    radio: str | RadioProfile = "cc2420"
+    """`cc2420`, `cc2538`, `nrf52840`, or your own table, as a dict or a TOML file."""
 
     traffic: Literal["poisson", "periodic"] = "poisson"
     """`poisson`, or `periodic` with a random phase for each node."""
@@ -79,8 +111,10 @@ class RoutingConfig(NetworkConfig):
     """Places in a node's queue, counting the packet being sent."""
     retries: int = Field(3, ge=0, le=15)
     """Further attempts after a frame goes unacknowledged."""
-    backoff_slots: int = Field(2, ge=1, le=8)
-    """A frame waits from 1 to this many 5 ms slots. The limit doubles with each failure."""
+    min_backoff_exponent: int = Field(3, ge=0, le=8)
+    """A frame first waits from 0 to 2 to this power, less 1, periods of 320 µs."""
+    max_backoff_exponent: int = Field(5, ge=0, le=8)
+    """The exponent grows by 1 for each busy channel, up to this."""
     hop_limit: int = Field(_REFERENCE_HOPS, ge=1, le=30_000)
     """Hops that a packet may make. By default it grows with the root of `n_nodes` above 100."""
     listening_share: Share = 0.01
@@ -99,7 +133,7 @@ class RoutingConfig(NetworkConfig):
     jitter_db: Spread = 1.5
     """Standard deviation of each frame's strength."""
     noise_dbm: Level = -95.0
-    """The noise floor."""
+    """The noise floor. By default it is the sensitivity of the `radio`."""
     carrier_sense_dbm: Level = -77.0
     """A node that hears this much holds its frame back."""
     n_interferers: int = Field(2, ge=0, le=1000)
@@ -114,18 +148,29 @@ class RoutingConfig(NetworkConfig):
     """Which of the trace's nodes is the sink."""
 
     trickle_min_s: float = Field(1.0, ge=1, le=1e9)
-    """Trickle's shortest interval."""
+    """Trickle's shortest interval. Under `rpl` the default is 4.096."""
     trickle_doublings: int = Field(6, ge=0, le=30)
-    """How often the interval may double."""
+    """How often the interval may double. Under `rpl` the default is 8."""
     update_period_s: float = Field(15.0, ge=1, le=1e9)
     """Time between a node's full updates, under `periodic`."""
     route_timeout_s: NonNegative = 300.0
     """An unused route lapses after this, under `on_demand`."""
     break_after_losses: int = Field(6, ge=1, le=1000)
-    """Packets lost in a row after which a node gives a neighbour up."""
+    """Packets lost in a row after which a node gives a neighbour up. `rpl` goes by ETX instead."""
+    objective_function: Literal["mrhof", "of0"] = "mrhof"
+    """`mrhof` or `of0`, under `rpl`."""
 
     @classmethod
     def _fill(cls, values: dict[str, Any], given: Mapping[str, Any]) -> None:
+        if names_file(values.get("radio"), PROFILES):
+            values["radio"] = read_toml(Path(values["radio"]))
+        if isinstance(radio := values.get("radio"), str) and radio not in PROFILES:
+            raise unknown("radio", radio, PROFILES)
+        if isinstance(radio, Mapping):
+            try:
+                values["radio"] = RadioProfile(**radio)
+            except ValidationError as error:
+                raise InputError(describe(error, "entry of the radio's table")) from None
         if isinstance(values.get("links"), str):
             trace, sink = read_trace(values["links"]), values.get("sink_node", 0)
             if sink not in range(trace.n_nodes):
@@ -148,12 +193,24 @@ class RoutingConfig(NetworkConfig):
         derived["n_interferers"] = min(
             round(self.n_interferers * np.square(side_m / _REFERENCE_FIELD_M)), 1000
         )
+        derived["noise_dbm"] = self.profile.sensitivity_dbm
+        if self.action == "parents":
+            derived["signalling"] = "none"
+        if self.signalling == "rpl":
+            derived |= _CONTIKI_TRICKLE
         if drawn:
             derived["sink"] = (side_m / 2, 0.0)
         return {name: value for name, value in derived.items() if name not in given}
 
     def _check(self) -> None:
         super()._check()
+        if (self.action == "parents") != (self.signalling == "none"):
+            raise InputError(
+                f"action={self.action!r} cannot run with signalling={self.signalling!r}. Nothing is "
+                "signalled under action='parents', and every other action needs tables."
+            )
+        if self.min_backoff_exponent > self.max_backoff_exponent:
+            raise InputError("min_backoff_exponent must not be above max_backoff_exponent.")
         if 0 < self.packets_per_s < 1e-9:
             raise InputError("packets_per_s must be 0, or at least 1e-9.")
         if self.links is None and "sink_node" in self._given:
@@ -173,37 +230,55 @@ class RoutingConfig(NetworkConfig):
                     "Measured links cannot follow moving nodes. Leave out links or the speed."
                 )
 
+    @property
+    def profile(self) -> RadioProfile:
+        """The table of the radio."""
+        return PROFILES[self.radio] if isinstance(self.radio, str) else self.radio
+
     def interface(self) -> dict[str, Any]:
         timers = {name: getattr(self, name) for name in _TIMERS if name in self._given}
         return super().interface() | {"signalling": self.signalling, **timers}
 
     def identity(self) -> str:
-        return super().identity() + (read_trace(self.links).digest if self.links else "")
+        return super().identity() + self.end + (read_trace(self.links).digest if self.links else "")
 
     def settings(self) -> dict[str, Any]:
-        own = "packets_per_s queue_packets retries backoff_slots hop_limit listening_share"
-        own += " path_loss_exponent fading_s n_interferers interferer_stay_s trickle_min_s"
+        own = "packets_per_s queue_packets retries hop_limit listening_share"
+        own += " path_loss_exponent n_interferers interferer_stay_s trickle_min_s"
         own += " update_period_s route_timeout_s break_after_losses"
+        own += " min_backoff_exponent max_backoff_exponent"
+        full_dbm, tells_energy = self.profile.full_dbm, self.action == "ranks"
+        sizes = [self.packet_bits // 8, *_SIGNALLING_BYTES[self.signalling]]
+        for kind in (ADVERT, PROBE) if tells_energy else ():
+            sizes[kind] += _ENERGY_NEWS_BYTES
         spreads_db = np.array([self.shadowing_db, self.fading_db, self.jitter_db])
         # A link matters if lucky fading can lift it to where frames start to get through.
-        faintest_dbm = self.noise_dbm - 2 - 1.5 * math.hypot(self.fading_db, self.jitter_db)
-        reach_db = 2.5 * self.shadowing_db - self.loss_at_1m_db - faintest_dbm
+        faintest_dbm = self.noise_dbm - 3 - 1.5 * math.hypot(self.fading_db, self.jitter_db)
+        reach_db = full_dbm + 2.5 * self.shadowing_db - self.loss_at_1m_db - faintest_dbm
         return (
             super().settings()
             | {name: getattr(self, name) for name in own.split()}
             | self._trace_settings()
+            | self.profile.settings()
             | {
                 "max_steps": self.duration_s,
                 "signalling": SIGNALLING.index(self.signalling),
                 "periodic_traffic": self.traffic == "periodic",
-                "frame_bytes": self.packet_bits // 8,
-                "gain_at_1m": maths.from_db(-self.loss_at_1m_db),
+                "frame_sizes": sizes,
+                "frame_slots": 2 ** (8 * self.n_nodes + 32).bit_length(),
+                "event_slots": self.n_nodes + 2,
+                "ends_at_first_death": self.end == "first_death",
+                "names_entries": self.action == "next_hop",
+                "tells_energy": tells_energy,
+                "uses_of0": self.objective_function == "of0",
+                "fadings_per_s": 1 / self.fading_s,
+                "gain_at_1m": maths.from_db(full_dbm - self.loss_at_1m_db),
                 "spread_gains": maths.from_db(np.outer(spreads_db, _QUANTILES)),
                 "floor_mw": maths.from_db(self.noise_dbm),
                 "faintest_gain": maths.from_db(faintest_dbm),
                 "reach_m2": maths.from_db(2 * reach_db / self.path_loss_exponent),
                 "carrier_sense_mw": maths.from_db(self.carrier_sense_dbm),
-                "interferer_mw": maths.from_db(self.interferer_dbm),
+                "interferer_share": maths.from_db(self.interferer_dbm - full_dbm),
                 "trickle_max_s": self.trickle_min_s * 2**self.trickle_doublings,
             }
         )

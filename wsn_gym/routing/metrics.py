@@ -1,20 +1,24 @@
 """What an episode achieved."""
 
+from typing import Any
+
 import numpy as np
 
 from wsn_gym.core.metrics import EnergyMetrics
 from wsn_gym.core.task import Column
 from wsn_gym.jit import maths
-from wsn_gym.routing.protocol.queues import BINS_PER_DOUBLING, EXACT_BINS, ORIGIN
-from wsn_gym.routing.radio.transceiver import SLOT_S
+from wsn_gym.routing.protocol.queues import BINS_PER_DOUBLING, FIRST_BIN_S, ORIGIN
+from wsn_gym.routing.reward import LOSS_WEIGHT
 from wsn_gym.routing.state import CAUSES, DATA, DROPS, RoutingNet
 
 ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {
-    "score": "share of due readings delivered",
+    "score": "share of due readings delivered or, with end=first_death, the readings delivered "
+    "less twice those lost, per node",
     "steps": "seconds played",
     "alive": "nodes alive",
     "first_death": "second of the first death, counting from 1",
+    "half_death": "second by which half of the nodes are dead",
     "generated": "readings due, a dead node's included",
     "delivered": "readings that reached the sink",
     "queued": "readings still on their way",
@@ -28,6 +32,7 @@ MEANINGS = {
     "data_frames": "data frames sent, repeats included",
     "control_frames": "signalling frames sent",
     "control_overhead": "signalling frames for each reading delivered",
+    "parent_changes": "times a node took another parent than its last",
     "rerouted": "times a node was given a masked entry, and took its cheapest",
     "energy_per_packet_j": "energy spent for each reading delivered",
     "energy_per_node_j": "mean energy spent by a node",
@@ -35,6 +40,8 @@ MEANINGS = {
 }
 COLUMNS = (
     Column("score", "score", ".1%"),
+    Column("first_death", "first death s", ".0f", "first_death", optional=True),
+    Column("half_death", "half death s", ".0f", "half_death", optional=True),
     Column("latency_s", "latency ms", ".1f", scale=1e3),
     Column("latency_p95_s", "95th ms", ".0f", scale=1e3),
     Column("throughput_bps", "throughput kbit/s", ".2f", scale=1e-3),
@@ -42,6 +49,15 @@ COLUMNS = (
     Column("control_overhead", "control /packet", ".3f"),
     *(Column(f"dropped_{r}", f"drops {r.replace('_', ' ')}", ".0f") for r in DROPS[:5]),
 )
+
+_LIFETIME_COLUMNS = (
+    Column("score", "score", ".1f", "first_death", least=-np.inf),
+    Column("pdr", "delivery ratio", ".1%"),
+)
+
+
+def columns_under(config: Any, columns: tuple[Column, ...]) -> tuple[Column, ...]:
+    return (*_LIFETIME_COLUMNS, *columns[1:]) if config.end == "first_death" else columns
 
 
 def queued(net: RoutingNet) -> int:
@@ -56,7 +72,7 @@ def metrics(net: RoutingNet) -> dict[str, float]:
     generated, delivered, steps = int(net.generated), int(net.delivered), int(net.step)
     energy, frames = ENERGY.read(net), net.frames_sent.tolist()
     spent_j, control = energy["energy_spent_j"], sum(frames) - frames[DATA]
-    due_s = max(steps if net.n_alive else int(net.max_steps), 1)
+    due_s = max(steps if net.n_alive or net.ends_at_first_death else int(net.max_steps), 1)
     found: dict[str, float] = {
         "score": delivered / max(generated, 1),
         "steps": steps,
@@ -65,26 +81,28 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         "delivered": delivered,
         "queued": queued(net),
         **{f"dropped_{r}": n for r, n in zip(DROPS, net.dropped.tolist(), strict=True)},
-        "throughput_bps": delivered * 8 * int(net.frame_bytes) / due_s,
+        "throughput_bps": delivered * 8 * int(net.frame_sizes[DATA]) / due_s,
         "data_frames": frames[DATA],
         "control_frames": control,
+        "parent_changes": int(net.parent_changes),
         "rerouted": int(net.rerouted),
         "energy_per_node_j": spent_j / int(net.n_nodes),
         **energy,
     }
-    if (dead := net.honest & ~net.alive).any():
-        found["first_death"] = int(net.death_step[dead].min())
+    deaths, n_honest = np.sort(net.death_step[net.honest & ~net.alive]), int(net.honest.sum())
+    if net.ends_at_first_death:
+        found["score"] = (delivered - LOSS_WEIGHT * int(net.dropped.sum())) / n_honest
+    for name, count in ("first_death", 1), ("half_death", -(-n_honest // 2)):
+        if len(deaths) >= count:
+            found[name] = int(deaths[count - 1])
     if generated:
         found["pdr"] = delivered / generated
     if made := generated - int(net.due_from_dead):
         found["pdr_living"] = delivered / made
     if delivered:
         late = int(np.searchsorted(net.latency_counts.cumsum(), 0.95 * delivered))
-        slots = min(late, EXACT_BINS) * float(
-            maths.power(2, max(late - EXACT_BINS, 0) / BINS_PER_DOUBLING)
-        )
-        found["latency_s"] = SLOT_S * int(net.latency_slots) / delivered
-        found["latency_p95_s"] = SLOT_S * slots
+        found["latency_s"] = float(net.total_latency_s) / delivered
+        found["latency_p95_s"] = FIRST_BIN_S * float(maths.power(2, late / BINS_PER_DOUBLING))
         found["hops"] = int(net.hops_made) / delivered
         found["control_overhead"] = control / delivered
         found["energy_per_packet_j"] = spent_j / delivered

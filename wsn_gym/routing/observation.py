@@ -9,8 +9,9 @@ from wsn_gym.core.features import PLACE_MEANINGS, Feature, described, place_unit
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
+from wsn_gym.routing.protocol.energy_news import neighbours_energy_j
 from wsn_gym.routing.protocol.tables import update_snr_db
-from wsn_gym.routing.radio.transceiver import POWER_DBM, SLOT_S
+from wsn_gym.routing.radio.transceiver import SECOND_US
 from wsn_gym.routing.state import NO_RANK, NONE, TABLE_SIZE, RoutingNet
 
 _RANK, _SNR = "x / (8 * hop_limit)", "(x + 5) / 50"
@@ -24,11 +25,18 @@ _OWN = {
     "hops": ("Its hops to the sink.", "x / hop_limit"),
     "parent_snr_db": ("Its parent's signal above the noise floor, at full power.", _SNR),
     "parent_etx": ("Attempts for each packet to its parent.", "x / 16"),
-    "power_dbm": ("Its transmit power.", "(x + 25) / 25"),
+    "power_dbm": ("Its transmit power.", "(x - full power + 25) / 25"),
     "attempts": ("Data frames that it tried to send in the last second.", "x / 100"),
     "failed": ("The share of those that were not acknowledged.", "x"),
     "received": ("Packets that it received in the last second.", "x / 100"),
     "delay_s": ("How long it held the packets that it last finished with.", "x / 0.5"),
+}
+_ENERGY_NEWS = {
+    "local_energy": (
+        "e is its energy, and m is the mean of what the nodes in its table last advertised.",
+        "e / (e + m)",
+    ),
+    "scarcity": ("l is the least energy of any node that it has heard of.", "l / e"),
 }
 _PER_ENTRY = {
     "entry_node": ("The neighbour's index. N is the sink, and -1 is none.", "(x + 1) / (N + 1)"),
@@ -43,7 +51,6 @@ _PER_ENTRY = {
 N_OWN, N_TABLE = len(_OWN), len(_PER_ENTRY) * TABLE_SIZE
 COLUMN: Any = namedtuple("COLUMN", list(_OWN))(*range(N_OWN))
 _LOWEST_SNR_DB = -5.0
-_SHOWN_POWER = 1 + POWER_DBM / 25
 
 
 def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
@@ -58,7 +65,7 @@ def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
         "hops": {"scale": config.hop_limit, "kind": int},
         "parent_snr_db": snr,
         "parent_etx": {"scale": 16},
-        "power_dbm": {"scale": 25, "offset": -25},
+        "power_dbm": {"scale": 25, "offset": config.profile.full_dbm - 25},
         "attempts": {"scale": 100, "kind": int},
         "received": {"scale": 100, "kind": int},
         "delay_s": {"scale": 0.5},
@@ -71,7 +78,7 @@ def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
 
 
 def own_features(config: RoutingConfig) -> tuple[Feature, ...]:
-    return described(_OWN, _units(config))
+    return described(_OWN | (_ENERGY_NEWS if config.action == "ranks" else {}), _units(config))
 
 
 def table_features(config: RoutingConfig) -> tuple[Feature, ...]:
@@ -114,7 +121,7 @@ def write_own_columns(net: RoutingNet) -> None:
     _write_route_columns(net)
     for i in range(net.n_nodes):
         if net.served[i]:
-            net.delay_s[i] = SLOT_S * net.held_slots[i] / net.served[i]
+            net.delay_s[i] = net.held_us[i] / (SECOND_US * net.served[i])
     for i in range(net.n_nodes):
         net.columns[COLUMN.alive, i] = net.alive[i]
         net.columns[COLUMN.failed, i] = (net.attempts[i] - net.acknowledged[i]) / max(
@@ -127,11 +134,10 @@ def write_own_columns(net: RoutingNet) -> None:
     scale_into(net, COLUMN.attempts, net.attempts, 0.0)
     scale_into(net, COLUMN.received, net.received, 0.0)
     scale_into(net, COLUMN.delay_s, net.delay_s, 0.0)
-
-
-@kernel
-def shown_power(level: int) -> float:
-    return float(_SHOWN_POWER[level])
+    for i in range(net.n_nodes * net.tells_energy):
+        own_j = net.energy_j[i] + 1e-300
+        net.columns[N_OWN, i] = own_j / (own_j + neighbours_energy_j(net, i))
+        net.columns[N_OWN + 1, i] = min(net.least_j[i] / own_j, 1.0)
 
 
 @kernel
@@ -147,6 +153,6 @@ def _write_route_columns(net: RoutingNet) -> None:
             snr_db, etx = net.entry_snr_db[i, k], net.entry_etx[i, k]
         columns[COLUMN.routed, i] = k != NONE
         columns[COLUMN.parent_etx, i] = min(etx * per_unit[COLUMN.parent_etx], 1.0)
-        columns[COLUMN.power_dbm, i] = shown_power(net.power_level[i])
+        columns[COLUMN.power_dbm, i] = net.level_shown[net.power_level[i]]
         net.work[i] = snr_db
     scale_into(net, COLUMN.parent_snr_db, net.work, _LOWEST_SNR_DB)

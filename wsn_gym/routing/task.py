@@ -19,15 +19,18 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import charge_batteries, drain_batteries, harvest
 from wsn_gym.physics.mobility import move_nodes, start_waypoints
+from wsn_gym.physics.streams import ACCESS, episode_stream
 from wsn_gym.physics.topology import index_nodes
 from wsn_gym.routing import benchmark, reward, stages
 from wsn_gym.routing.actions import MODES, choose_parents, clear_plan, decode
 from wsn_gym.routing.config import RoutingConfig
-from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, metrics
+from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, columns_under, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
+from wsn_gym.routing.protocol.energy_news import note_own_energy
 from wsn_gym.routing.protocol.queues import drop_unroutable, lose_remaining_readings, start_traffic
-from wsn_gym.routing.protocol.signalling import maintain_on_demand_routes, start_signalling
-from wsn_gym.routing.protocol.tables import age_tables, clear_table
+from wsn_gym.routing.protocol.rpl import age_links
+from wsn_gym.routing.protocol.signalling import lapse_unused_routes, start_signalling
+from wsn_gym.routing.protocol.tables import age_tables, clear_table, take_parent
 from wsn_gym.routing.radio.channel import (
     clear_receiver_cache,
     replay_trace,
@@ -35,10 +38,12 @@ from wsn_gym.routing.radio.channel import (
     update_noise,
 )
 from wsn_gym.routing.radio.deployment import deploy
-from wsn_gym.routing.radio.medium_access import open_step, play_second
-from wsn_gym.routing.radio.transceiver import SLOT_S
+from wsn_gym.routing.radio.medium_access import stop_radio
+from wsn_gym.routing.radio.reception import clear_air
+from wsn_gym.routing.radio.scheduler import clear_schedule
 from wsn_gym.routing.reward import own_rewards, team_reward
-from wsn_gym.routing.state import CAUSES, DROPS, NO_RANK, NONE, ON_DEMAND, RoutingNet
+from wsn_gym.routing.second import open_step, play_second
+from wsn_gym.routing.state import CAUSES, DROPS, NONE, ON_DEMAND, RPL, RoutingNet
 
 _N_NEIGHBOURS = 5  # listed only under attack, where each node watches them
 
@@ -56,18 +61,21 @@ def begin(net: RoutingNet) -> None:
     clear_plan(net)
     start_traffic(net)
     start_signalling(net)
+    note_own_energy(net)
 
 
 @kernel
 def _clear_totals(net: RoutingNet) -> None:
-    net.slot = net.generated = net.delivered = net.latency_slots = net.hops_made = net.rerouted = 0
-    net.due_from_dead = 0
-    net.dropped[:] = net.frames_sent[:] = net.latency_counts[:] = 0
-    net.queue_start[:] = net.queue_length[:] = net.failures[:] = net.busy_ccas[:] = 0
-    net.in_backoff[:] = net.handed_over[:] = False
-    net.frames_due[:] = 0
-    net.first_radio[:] = NONE
-    net.occupied_slot[:] = NONE
+    net.generated = net.delivered = net.due_from_dead = net.hops_made = 0
+    net.rerouted = net.parent_changes = net.now_us = 0
+    net.total_latency_s, net.air_key = 0.0, episode_stream(net, ACCESS)
+    net.dropped[:] = net.frames_sent[:] = net.latency_counts[:] = net.ready_us[:] = 0
+    net.queue_start[:] = net.queue_length[:] = 0
+    net.handed_over[:] = False
+    clear_air(net)
+    clear_schedule(net)
+    for i in range(net.n_places):
+        stop_radio(net, i)
     net.delay_s[:] = 0.0
 
 
@@ -77,14 +85,19 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
     decode(net, action)
     stages.after_decoding(net, action)
     if net.signalling == ON_DEMAND:
-        maintain_on_demand_routes(net)
+        lapse_unused_routes(net)
     choose_parents(net, action)
     play_second(net)
     stages.before_paying(net)
     drain_batteries(net)
     harvest(net)
-    _clear_dead_nodes(net)
-    age_tables(net)
+    any_honest_died = _clear_dead_nodes(net)
+    if net.signalling == RPL:
+        age_links(net)
+    else:
+        age_tables(net)
+    if net.tells_energy:
+        note_own_energy(net)
     moved = move_nodes(net)
     if moved:
         index_nodes(net)
@@ -92,19 +105,25 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
         write_position_columns(net)
     update_noise(net, moved)
     replay_trace(net)
+    if net.ends_at_first_death:
+        return team_reward(net), any_honest_died
     if net.n_alive == 0:
         lose_remaining_readings(net)
     return team_reward(net), net.n_alive == 0
 
 
 @kernel
-def _clear_dead_nodes(net: RoutingNet) -> None:
+def _clear_dead_nodes(net: RoutingNet) -> bool:
+    any_honest_died = False
     for i in range(net.n_nodes):
         if net.death_step[i] == net.step:
+            any_honest_died |= net.honest[i]
+            stop_radio(net, i)
             clear_table(net, i)
-            net.parent[i], net.parent_entry[i], net.rank[i], net.hops[i] = NONE, NONE, NO_RANK, 0
+            take_parent(net, i, NONE)
         if net.parent[i] == NONE and net.queue_length[i]:
             drop_unroutable(net, i)
+    return any_honest_died
 
 
 def features(config: RoutingConfig) -> tuple[Feature, ...]:
@@ -114,7 +133,6 @@ def features(config: RoutingConfig) -> tuple[Feature, ...]:
 def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
     table_per_unit = [1 / feature.scale for feature in columns[-N_TABLE:]]
     return network_settings(config, columns[:-N_TABLE], len(CAUSES), _N_NEIGHBOURS) | {
-        "n_coming_draws": 2 * config.n_nodes,
         "n_table_columns": N_TABLE,
         "table_per_unit": table_per_unit,
     }
@@ -135,7 +153,7 @@ def scene(net: RoutingNet) -> Scene:
 
 TASK = Task(
     id="WSNRouting-v0",
-    summary="Route packets over lossy links. The score is the share delivered.",
+    summary="Route packets over lossy links. The score is the share delivered, or the lifetime.",
     config=RoutingConfig,
     actions=MODES,
     features=features,
@@ -144,10 +162,10 @@ TASK = Task(
     begin=begin,
     play=play,
     observe=observe,
-    description="A step is one second of IEEE 802.15.4 slots. Nodes make readings, and pass them "
+    description="A step is one second of IEEE 802.15.4 CSMA-CA. Nodes make readings, and pass them "
     "hop by hop to the sink over lossy links. Each node takes the neighbour with the least rank "
     "plus link cost. A link costs 3 + ETX + (margin / SNR)³, and the margin is 3 dB unless the "
-    "action changes it. An episode ends after `duration_s`, or when all nodes are dead.",
+    "action changes it. An episode ends after `duration_s`, or at the death that `end` names.",
     reward_meanings=reward.MEANINGS,
     exposed=NETWORK_ARRAYS
     | {
@@ -159,14 +177,13 @@ TASK = Task(
         "generated": Exposed("(n_envs,) readings due so far", lambda s: s.generated),
         "delivered": Exposed("(n_envs,) readings delivered so far", lambda s: s.delivered),
         "dropped": Exposed("(n_envs,) readings lost so far", lambda s: s.dropped.sum(axis=1)),
-        "latency_s": Exposed(
-            "(n_envs,) summed over those delivered", lambda s: s.latency_slots * SLOT_S
-        ),
+        "latency_s": Exposed("(n_envs,) summed over those delivered", lambda s: s.total_latency_s),
     },
     telemetry={"spent_j": NETWORK_ARRAYS["spent_j"]},
     metrics=metrics,
     metric_meanings=MEANINGS,
     columns=COLUMNS,
+    columns_under=columns_under,
     breakdowns={
         "energy spent (J)": ENERGY.by_cause,
         "drops (packets)": tuple(f"dropped_{reason}" for reason in DROPS),
@@ -174,7 +191,6 @@ TASK = Task(
     reference_policy="rpl-tuned",
     step_label="time (s)",
     traces=NETWORK_TRACES | DELIVERED_TRACE,
-    least_telling_score=0,
     own_rewards=own_rewards,
     scene=scene,
     markers={"queued": ("s", "0.5"), "half full": ("s", "black"), "interferer": ("*", "magenta")},

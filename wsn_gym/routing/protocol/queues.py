@@ -6,10 +6,12 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import TRAFFIC, episode_stream, fold, uniform
 from wsn_gym.routing import stages
-from wsn_gym.routing.radio.scheduler import schedule, start_backoff
-from wsn_gym.routing.radio.transceiver import SLOT_S, SLOTS_PER_STEP
+from wsn_gym.routing.protocol import trickle
+from wsn_gym.routing.radio.scheduler import is_set, now_s, set_timer, wake
+from wsn_gym.routing.radio.transceiver import SECOND_US
 from wsn_gym.routing.state import (
     ATTACK,
+    DATA,
     DEAD_NODE,
     HOP_LIMIT,
     N_LATENCY_BINS,
@@ -18,22 +20,25 @@ from wsn_gym.routing.state import (
     ON_DEMAND,
     QUARANTINE,
     QUEUE,
+    READING_TIMER,
+    REQUEST_TIMER,
     RoutingNet,
 )
 
-ORIGIN, BORN_SLOT, HOPS, QUEUED_SLOT = range(4)
-EXACT_BINS, BINS_PER_DOUBLING = 256, 32  # latency is counted by the slot, then within 2.2%
+ORIGIN, BORN_US, HOPS, QUEUED_US, RANK_ERRORS = range(5)
+FIRST_BIN_S, BINS_PER_DOUBLING = 1e-3, 32  # latency is counted within 2.2%
 HALF_LATE_S = 0.1  # a packet this late is worth half, to the latency reward
-_ROUTE_WAIT_SLOTS = 30 * SLOTS_PER_STEP
+_ROUTE_WAIT_US = 30 * SECOND_US
 _MOST_DRAWN = 1000
 
 
 @kernel
 def start_traffic(net: RoutingNet) -> None:
     net.readings_made[:] = 0
-    net.reading_slot[:] = 0.0
+    net.reading_s[:] = 0.0
     for i in range(net.n_nodes):
         _plan_reading(net, i)
+        set_timer(net, i, READING_TIMER, net.reading_s[i])
 
 
 @kernel
@@ -44,38 +49,21 @@ def _plan_reading(net: RoutingNet, i: int) -> None:
         gaps = -maths.log(1.0 - share)
     else:
         gaps = 1.0 if net.readings_made[i] else share
-    net.reading_slot[i] += gaps * SLOTS_PER_STEP / max(net.packets_per_s, 1e-200)
+    net.reading_s[i] += gaps / max(net.packets_per_s, 1e-200)
     net.readings_made[i] += 1
 
 
 @kernel
-def schedule_readings(net: RoutingNet) -> None:
-    """Schedule the first reading of each node in this step."""
-    net.first_reading[:] = NONE
-    for i in range(net.n_nodes):
-        _schedule_reading(net, i)
-
-
-@kernel
-def _schedule_reading(net: RoutingNet, i: int) -> None:
-    if net.reading_slot[i] < net.step * SLOTS_PER_STEP:
-        schedule(net.first_reading, net.next_reading, int(net.reading_slot[i]) % SLOTS_PER_STEP, i)
-
-
-@kernel
-def make_readings(net: RoutingNet, at: int) -> None:
-    """Queue the readings of this slot. A dead node's stay due, and are lost."""
-    while net.first_reading[at] != NONE:
-        i = int(net.first_reading[at])
-        net.first_reading[at] = net.next_reading[i]
-        net.generated += net.honest[i]
-        if net.alive[i]:
-            _enqueue(net, i, i, net.slot, 0, net.slot)
-        else:
-            net.due_from_dead += net.honest[i]
-            drop(net, i, i, DEAD_NODE)
-        _plan_reading(net, i)
-        _schedule_reading(net, i)
+def make_reading(net: RoutingNet, i: int) -> None:
+    """A dead node's readings stay due, and are lost."""
+    net.generated += net.honest[i]
+    if net.alive[i]:
+        _enqueue(net, i, i, net.now_us, 0, 0)
+    else:
+        net.due_from_dead += net.honest[i]
+        drop(net, i, i, DEAD_NODE)
+    _plan_reading(net, i)
+    set_timer(net, i, READING_TIMER, net.reading_s[i])
 
 
 @kernel
@@ -84,13 +72,12 @@ def lose_remaining_readings(net: RoutingNet) -> None:
 
     Each node's next thousand are drawn. Any after those are counted at the mean rate.
     """
-    end_slot = net.max_steps * SLOTS_PER_STEP
     for i in range(net.n_nodes):
         count = 0
-        while net.reading_slot[i] < end_slot and count < _MOST_DRAWN:
+        while net.reading_s[i] < net.max_steps and count < _MOST_DRAWN:
             count += 1
             _plan_reading(net, i)
-        left_s = max(end_slot - net.reading_slot[i], 0.0) * SLOT_S
+        left_s = max(net.max_steps - net.reading_s[i], 0.0)
         lost = (count + math.ceil(left_s * net.packets_per_s)) * net.honest[i]
         net.blamed[i] += count
         net.generated += lost
@@ -109,7 +96,7 @@ def drop(net: RoutingNet, at: int, origin: int, reason: int) -> None:
 
 
 @kernel
-def _enqueue(net: RoutingNet, i: int, origin: int, born_slot: int, hops: int, slot: int) -> None:
+def _enqueue(net: RoutingNet, i: int, origin: int, born_us: int, hops: int, errors: int) -> None:
     """Only a node that looks for routes on demand holds packets while it has none."""
     routed, full = net.parent[i] != NONE, net.queue_length[i] == net.queue_packets
     if full or not (routed or net.signalling == ON_DEMAND):
@@ -117,46 +104,47 @@ def _enqueue(net: RoutingNet, i: int, origin: int, born_slot: int, hops: int, sl
         return
     place = net.queue_start[i] + net.queue_length[i]
     packet = net.queue[i, place - net.queue_packets * (place >= net.queue_packets)]
-    packet[ORIGIN] = origin
-    packet[BORN_SLOT] = born_slot
-    packet[HOPS] = hops
-    packet[QUEUED_SLOT] = slot
+    packet[ORIGIN], packet[BORN_US], packet[HOPS] = origin, born_us, hops
+    packet[QUEUED_US], packet[RANK_ERRORS] = net.now_us, errors
     net.queue_length[i] += 1
     if routed:
-        start_backoff(net, i, slot, 0)
+        wake(net, i)
+    elif not is_set(net, i, REQUEST_TIMER):
+        set_timer(net, i, REQUEST_TIMER, now_s(net))
 
 
 @kernel
-def hand_over(net: RoutingNet, sender: int, receiver: int) -> None:
-    """The sender's first packet has arrived. From here on it is the receiver's."""
+def hand_over(net: RoutingNet, sender: int, receiver: int, rank_error: bool) -> None:
+    """The sender's first packet has arrived. RPL drops one at its second rank error."""
     packet = net.queue[sender, net.queue_start[sender]]
-    origin, hops = int(packet[ORIGIN]), packet[HOPS] + 1
+    origin, hops, errors = int(packet[ORIGIN]), packet[HOPS] + 1, packet[RANK_ERRORS] + rank_error
     net.handed_over[sender] = True
     if receiver == net.n_nodes:
-        _deliver(net, origin, net.slot + 1 - packet[BORN_SLOT], hops)
+        _deliver(net, origin, (net.now_us - packet[BORN_US]) * (1 / SECOND_US), hops)
         return
     net.received[receiver] += 1
     if stages.drops_on_purpose(net, receiver):
         drop(net, receiver, origin, ATTACK)
-    elif hops >= net.hop_limit:
+    elif hops >= net.hop_limit or errors > 1:
         drop(net, receiver, origin, HOP_LIMIT)
+        if errors > 1:
+            trickle.start_over(net, receiver)
     else:
-        _enqueue(net, receiver, origin, int(packet[BORN_SLOT]), hops, net.slot + 1)
+        _enqueue(net, receiver, origin, int(packet[BORN_US]), hops, errors)
 
 
 @kernel
-def _deliver(net: RoutingNet, origin: int, slots: int, hops: int) -> None:
+def _deliver(net: RoutingNet, origin: int, latency_s: float, hops: int) -> None:
     if net.quarantined[origin]:
         drop(net, origin, origin, QUARANTINE)
     elif net.honest[origin]:
         net.delivered += 1
+        net.delivered_now += 1
         net.hops_made += hops
-        net.latency_slots += slots
-        net.lateness_now += slots / (slots + HALF_LATE_S / SLOT_S)
-        if slots > EXACT_BINS:
-            doublings = maths.log(slots / EXACT_BINS) / maths.LN_2
-            slots = EXACT_BINS + math.ceil(BINS_PER_DOUBLING * doublings - 1e-9)
-        net.latency_counts[min(slots, N_LATENCY_BINS - 1)] += 1
+        net.total_latency_s += latency_s
+        net.lateness_now += latency_s / (latency_s + HALF_LATE_S)
+        bins = math.ceil(maths.log(latency_s / FIRST_BIN_S) * (BINS_PER_DOUBLING / maths.LN_2))
+        net.latency_counts[min(max(bins, 0), N_LATENCY_BINS - 1)] += 1
 
 
 @kernel
@@ -166,17 +154,18 @@ def release_first(net: RoutingNet, i: int, reason: int) -> None:
     if not net.handed_over[i]:
         drop(net, i, int(packet[ORIGIN]), reason)
     net.served[i] += 1
-    net.held_slots[i] += net.slot + 1 - packet[QUEUED_SLOT]
-    net.queue_start[i] = (net.queue_start[i] + 1) * (net.queue_start[i] + 1 < net.queue_packets)
+    net.held_us[i] += net.now_us - packet[QUEUED_US]
     net.queue_length[i] -= 1
-    net.handed_over[i], net.failures[i], net.busy_ccas[i] = False, 0, 0
+    # An empty queue starts again at its front, which keeps the rest out of the processor's cache.
+    moves_on = (net.queue_start[i] + 1 < net.queue_packets) & (net.queue_length[i] > 0)
+    net.queue_start[i], net.handed_over[i] = (net.queue_start[i] + 1) * moves_on, False
 
 
 @kernel
 def drop_unroutable(net: RoutingNet, i: int) -> None:
     """Drop what a node with no route has held for long enough, or all that a dead node holds."""
-    patience_slots = _ROUTE_WAIT_SLOTS if net.signalling == ON_DEMAND and net.alive[i] else -1
-    while net.queue_length[i]:
-        if net.slot - net.queue[i, net.queue_start[i], QUEUED_SLOT] < patience_slots:
+    patience_us = _ROUTE_WAIT_US if net.signalling == ON_DEMAND and net.alive[i] else -1
+    while net.queue_length[i] and net.serving[i] != DATA:  # the radio still has the first
+        if net.now_us - net.queue[i, net.queue_start[i], QUEUED_US] < patience_us:
             return
         release_first(net, i, NO_ROUTE if net.alive[i] else DEAD_NODE)

@@ -4,155 +4,128 @@ An advert carries its sender's rank, hops, version, parent and position. A reque
 adverts. Nothing about a route reaches a node in any other way.
 
 The two frames stand for those of three protocols. An advert is RPL's DIO, DSDV's update and AODV's
-RREP. A request is RPL's DIS and AODV's RREQ.
+RREP. A request is RPL's DIS and AODV's RREQ. The stricter rules of `signalling="rpl"` are in `rpl`.
 """
 
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.streams import TIMERS, fold, stream, uniform
+from wsn_gym.routing.protocol import rpl, trickle
 from wsn_gym.routing.protocol.tables import (
     cheapest_entry,
     clear_table,
     find_entry,
     price_entries,
     record_advert,
+    take_parent,
 )
-from wsn_gym.routing.radio.scheduler import now_s, schedule, start_backoff
-from wsn_gym.routing.radio.transceiver import SLOTS_PER_STEP
+from wsn_gym.routing.radio.scheduler import draw, now_s, set_timer, wake, wake_soon
 from wsn_gym.routing.state import (
     ADVERT,
+    ADVERT_TIMER,
     FILLER,
     NO_RANK,
+    NO_SIGNALLING,
     NONE,
     ON_DEMAND,
     PERIODIC,
     REQUEST,
+    REQUEST_TIMER,
+    RPL,
     TRICKLE,
     RoutingNet,
 )
 
-NEVER_S = 1e18
-# Bytes of a data frame (set apart), an advert, a request and a filler, for each signalling.
-FRAME_BYTES = ((0, 96, 26, 0), (0, 119, 26, 119), (0, 37, 41, 0))
+_NEVER_S = 1e18
 _ROUTES_PER_FRAME = 9
 _SOLICIT_EVERY_S = 10.0
 _RANK_JUMP_HOPS = 4
 _RING_TTLS, _FLOOD_TTL, _FLOOD_WAIT_S, _FLOOD_DOUBLINGS = 4, 35, 2.8, 2
 _ASKED_FOR_S = 3
-_JITTER_DOUBLINGS = 3  # neighbours that answer the same frame must not answer together
+
+
+@kernel
+def uses_trickle(net: RoutingNet) -> bool:
+    return net.signalling == TRICKLE or net.signalling == RPL
 
 
 @kernel
 def start_signalling(net: RoutingNet) -> None:
     sink = net.n_nodes
     net.rank[:] = net.advertised_rank[:] = NO_RANK
-    net.parent[:] = net.parent_entry[:] = NONE
-    net.advert_at_s[:] = net.request_at_s[:] = net.interval_end_s[:] = net.interval_s[:] = NEVER_S
+    net.parent[:] = net.parent_entry[:] = net.last_parent[:] = NONE
+    net.interval_s[:], net.advertised_penalty[:] = _NEVER_S, 0.0
     net.hops[:] = net.version[:] = net.advertised_version[:] = net.requests_made[:] = 0
+    net.refresh[:] = net.n_consistent[:] = 0
     net.advertised_step[:] = net.asked_step[:] = net.used_step[:] = -_ASKED_FOR_S - 1
     net.rank[sink] = 0.0
+    for i in range(net.n_places):
+        net.addressee[i][:], net.frames_due[i][:] = NONE, 0
+        if net.signalling == PERIODIC:
+            set_timer(net, i, ADVERT_TIMER, (i != sink) * net.update_period_s * draw(net))
     for i in range(net.n_nodes):
         clear_table(net, i)
-    for i in range(net.n_places):
-        if net.signalling == PERIODIC:
-            net.advert_at_s[i] = (i != sink) * net.update_period_s * _timer_draw(net, i)
-        elif net.signalling == TRICKLE and i != sink:
-            net.request_at_s[i] = _SOLICIT_EVERY_S * (0.5 + _timer_draw(net, i))
-    if net.signalling == TRICKLE:
-        trigger_advert(net, sink)
+        if net.signalling == TRICKLE:
+            set_timer(net, i, REQUEST_TIMER, _SOLICIT_EVERY_S * (0.5 + draw(net)))
+        elif net.signalling == RPL:
+            set_timer(net, i, REQUEST_TIMER, 0.5 * rpl.DIS_EVERY_S * draw(net))
+            rpl.start_probing(net, i)
+    if uses_trickle(net):
+        trickle.start_over(net, sink)
 
 
 @kernel
-def _timer_draw(net: RoutingNet, i: int) -> float:
-    return uniform(fold(stream(net, TIMERS), net.slot), i)
-
-
-@kernel
-def _begin_interval(net: RoutingNet, i: int, start_s: float, length_s: float) -> None:
-    net.interval_s[i], net.interval_end_s[i] = length_s, start_s + length_s
-    net.advert_at_s[i] = start_s + length_s * (0.5 + 0.5 * _timer_draw(net, i))
-
-
-@kernel
-def _send(net: RoutingNet, i: int, kind: int) -> None:
+def _make_due(net: RoutingNet, i: int, kind: int) -> None:
     net.frames_due[i, kind] = max(net.frames_due[i, kind], 1)
-    start_backoff(net, i, net.slot + 1, _JITTER_DOUBLINGS)
 
 
 @kernel
 def trigger_advert(net: RoutingNet, i: int) -> None:
     """A node has news. Trickle starts over, and the others advertise now, once a second at most."""
-    if net.signalling == TRICKLE:
-        if net.interval_s[i] > net.trickle_min_s:
-            _begin_interval(net, i, now_s(net), net.trickle_min_s)
-    elif net.advertised_step[i] < net.step or (net.rank[i] < NO_RANK) != (
-        net.advertised_rank[i] < NO_RANK
+    if uses_trickle(net):
+        trickle.start_over(net, i)
+    elif net.signalling != NO_SIGNALLING and (
+        net.advertised_step[i] < net.step
+        or (net.rank[i] < NO_RANK) != (net.advertised_rank[i] < NO_RANK)
     ):
-        _send(net, i, ADVERT)
+        _make_due(net, i, ADVERT)
+        wake_soon(net, i)
 
 
 @kernel
-def schedule_timers(net: RoutingNet) -> None:
-    """Schedule this step's timers. One set during a step runs from the next."""
-    net.first_timer[:] = NONE
-    for i in range(net.n_places):
-        if net.interval_end_s[i] < net.step and net.advert_at_s[i] == NEVER_S:
-            _begin_interval(
-                net, i, net.interval_end_s[i], min(2 * net.interval_s[i], net.trickle_max_s)
-            )
-        due_s = min(net.advert_at_s[i], net.request_at_s[i])
-        if due_s < net.step and (i == net.n_nodes or net.alive[i]):
-            at = int(max(due_s - (net.step - 1), 0.0) * SLOTS_PER_STEP)
-            schedule(net.first_timer, net.next_timer, at, i)
-
-
-@kernel
-def fire_timers(net: RoutingNet, at: int) -> None:
-    i, until_s = int(net.first_timer[at]), (net.slot + 1.001) / SLOTS_PER_STEP
-    while i != NONE:
-        if net.advert_at_s[i] <= until_s:
-            _advertise_on_time(net, i)
-        if net.request_at_s[i] <= until_s:
-            _request_on_time(net, i)
-        i = int(net.next_timer[i])
-
-
-@kernel
-def _advertise_on_time(net: RoutingNet, i: int) -> None:
-    net.advert_at_s[i] = NEVER_S
+def advertise_on_time(net: RoutingNet, i: int) -> None:
     if net.signalling == PERIODIC:
-        net.advert_at_s[i] = now_s(net) + net.update_period_s * (0.95 + 0.1 * _timer_draw(net, i))
+        set_timer(net, i, ADVERT_TIMER, now_s(net) + net.update_period_s * (0.95 + 0.1 * draw(net)))
         net.version[i] += i == net.n_nodes
         # A full update lists every destination, though only the sink's entry is ever used.
         net.frames_due[i, FILLER] = net.n_nodes // _ROUTES_PER_FRAME * (net.rank[i] < NO_RANK)
-    _send(net, i, ADVERT)
+    if net.n_consistent[i] < rpl.REDUNDANCY:  # they are counted only under `rpl`
+        _make_due(net, i, ADVERT)
+        wake(net, i)
 
 
 @kernel
-def _request_on_time(net: RoutingNet, i: int) -> None:
-    net.request_at_s[i], made = NEVER_S, net.requests_made[i]
-    if net.parent[i] != NONE:
+def request_on_time(net: RoutingNet, i: int) -> None:
+    made = net.requests_made[i]
+    if net.parent[i] != NONE or not (uses_trickle(net) or net.queue_length[i]):
         return
-    if net.signalling == TRICKLE:
-        net.request_at_s[i] = now_s(net) + _SOLICIT_EVERY_S * (0.5 + _timer_draw(net, i))
-    elif net.queue_length[i]:
+    if net.signalling == RPL:
+        wait_s = rpl.DIS_EVERY_S
+    elif net.signalling == TRICKLE:
+        wait_s = _SOLICIT_EVERY_S * (0.5 + draw(net))
+    else:
         # Rings of 1, 3, 5 and 7 hops, and then floods.
         floods = min(max(made - _RING_TTLS, -1), _FLOOD_DOUBLINGS)
         net.request_ttl[i] = max(_FLOOD_TTL, net.hop_limit) if floods >= 0 else 1 + 2 * made
-        net.request_at_s[i] = now_s(net) + (_FLOOD_WAIT_S * 2**floods if floods >= 0 else 0.5)
+        wait_s = _FLOOD_WAIT_S * 2**floods if floods >= 0 else 0.08 * (net.request_ttl[i] + 2)
         net.requests_made[i], net.asked_step[i] = made + 1, net.step
-    else:
-        return
-    _send(net, i, REQUEST)
+    set_timer(net, i, REQUEST_TIMER, now_s(net) + wait_s)
+    _make_due(net, i, REQUEST)
+    wake(net, i)
 
 
 @kernel
-def maintain_on_demand_routes(net: RoutingNet) -> None:
-    """Unused routes lapse, and a node that holds packets with no route starts to search."""
+def lapse_unused_routes(net: RoutingNet) -> None:
     for i in range(net.n_nodes):
-        if net.parent[i] == NONE:
-            if net.queue_length[i] and net.request_at_s[i] == NEVER_S:
-                net.request_at_s[i] = now_s(net) + 0.25 * _timer_draw(net, i)
-        elif net.step - net.used_step[i] > net.route_timeout_s:
+        if net.parent[i] != NONE and net.step - net.used_step[i] > net.route_timeout_s:
             clear_table(net, i)
 
 
@@ -160,23 +133,18 @@ def maintain_on_demand_routes(net: RoutingNet) -> None:
 def set_parent(net: RoutingNet, i: int, k: int) -> None:
     """Make an entry the node's parent, or with NONE leave it without, and pass on any news."""
     had_route, hops_before = net.parent[i] != NONE, net.hops[i]
-    net.parent_entry[i] = k
+    take_parent(net, i, k)
     if k == NONE:
-        net.parent[i], net.rank[i], net.hops[i] = NONE, NO_RANK, 0
         if had_route:
             _lose_route(net, i)
         return
-    if net.parent[i] != net.entry_node[i, k]:
-        net.parent[i], net.losses_in_a_row[i] = net.entry_node[i, k], 0
-    net.rank[i], net.hops[i] = net.entry_cost[i, k], net.entry_hops[i, k] + 1
-    net.version[i] = net.entry_version[i, k]
     if not had_route:
         net.requests_made[i], net.used_step[i] = 0, net.step
-        if net.queue_length[i]:
-            start_backoff(net, i, net.slot + 1, 0)
-    jump = _RANK_JUMP_HOPS * max(net.hop_cost + net.etx_weight, 1.0)
     if net.signalling == TRICKLE:
-        news = abs(net.rank[i] - net.advertised_rank[i]) > jump
+        moved = (
+            net.rank[i] - net.advertised_rank[i] + net.rank_penalty[i] - net.advertised_penalty[i]
+        )
+        news = abs(moved) > _RANK_JUMP_HOPS * max(net.hop_cost + net.etx_weight, 1.0)
     else:
         news = net.signalling == PERIODIC and net.hops[i] > hops_before
     if news or not had_route:
@@ -187,7 +155,7 @@ def set_parent(net: RoutingNet, i: int, k: int) -> None:
 def _lose_route(net: RoutingNet, i: int) -> None:
     trigger_advert(net, i)
     if net.signalling != PERIODIC:  # after a pause, in which those below hear of the loss
-        net.request_at_s[i] = now_s(net) + 1.0 + _timer_draw(net, i)
+        set_timer(net, i, REQUEST_TIMER, now_s(net) + 1.0 + draw(net))
 
 
 @kernel
@@ -267,7 +235,8 @@ def hear_request(net: RoutingNet, i: int, sender: int) -> None:
         net.signalling == ON_DEMAND and net.request_ttl[sender] > 1 and net.asked_step[i] < net.step
     ):
         net.asked_step[i], net.request_ttl[i] = net.step, net.request_ttl[sender] - 1
-        _send(net, i, REQUEST)
+        _make_due(net, i, REQUEST)
+        wake_soon(net, i)
 
 
 @kernel
@@ -276,5 +245,5 @@ def hear_data(net: RoutingNet, i: int, sender: int) -> None:
     net.used_step[sender] = net.step
     if net.parent[i] == sender:
         _invalidate_entry(net, i, sender)
-    if net.rank[i] >= net.rank[sender]:
+    if net.rank[i] + net.rank_penalty[i] >= net.rank[sender]:
         trigger_advert(net, i)

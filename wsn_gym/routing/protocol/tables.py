@@ -12,8 +12,16 @@ import numpy as np
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.topology import distance2_m2
-from wsn_gym.routing.radio.transceiver import POWER_DBM
-from wsn_gym.routing.state import NO_RANK, NONE, ON_DEMAND, TABLE_SIZE, TRICKLE, RoutingNet
+from wsn_gym.routing.radio.scheduler import wake
+from wsn_gym.routing.state import (
+    NO_RANK,
+    NO_SIGNALLING,
+    NONE,
+    ON_DEMAND,
+    TABLE_SIZE,
+    TRICKLE,
+    RoutingNet,
+)
 
 MARGIN_DB, HOP_COST, HYSTERESIS = 3.0, 3.0, 0.75
 ETX_SMOOTHING, SNR_SMOOTHING = 0.05, 0.3
@@ -23,7 +31,6 @@ _FIRST_HEARING = 0.6  # the frames that get through on a weak link are its lucki
 _MAX_SNR_PENALTY = 50.0
 _ETX_RECOVERY = 1 / 300  # a second, on unused links; it stands in for probing
 _LEAST_LINK_COST = 0.05  # keeps ranks rising away from the sink
-_POWER_FACTOR = maths.from_db(-3 * POWER_DBM)
 
 
 @kernel
@@ -64,24 +71,55 @@ def update_snr_db(net: RoutingNet, i: int, k: int) -> None:
 
 
 @kernel
+def open_entry(net: RoutingNet, i: int, k: int, neighbour: int, snr: float, etx: float) -> None:
+    net.entry_node[i, k], net.entry_etx[i, k], net.entry_snr[i, k] = neighbour, etx, snr
+    net.entry_samples[i, k] = 0.0
+
+
+@kernel
+def note_advert(
+    net: RoutingNet, i: int, k: int, snr: float, rank: float, hops: int, version: int
+) -> None:
+    update_snr(net, i, k, snr, SNR_SMOOTHING)
+    update_snr_db(net, i, k)
+    net.entry_rank[i, k], net.entry_hops[i, k] = rank, hops
+    net.entry_version[i, k], net.entry_heard_s[i, k] = version, net.step
+    net.entry_sink_m[i, k] = math.sqrt(distance2_m2(net, net.entry_node[i, k], net.n_nodes))
+
+
+@kernel
 def record_advert(
     net: RoutingNet, i: int, neighbour: int, snr: float, rank: float, hops: int, version: int
 ) -> int:
     """Put an advert in a table, in place of its worst entry if need be. Returns the entry."""
-    k, weight = find_entry(net, i, neighbour), SNR_SMOOTHING
+    k = find_entry(net, i, neighbour)
     if k == NONE:
         snr *= _FIRST_HEARING
-        k, weight = _make_room(net, i, rank + 1.0 + margin_factor_of(0.0) / snr**3), 1.0
+        k = _make_room(net, i, rank + 1.0 + margin_factor_of(0.0) / snr**3)
         if k == NONE:
             return NONE
-        net.entry_node[i, k], net.entry_etx[i, k], net.entry_snr[i, k] = neighbour, 1.0, 0.0
-        net.entry_samples[i, k] = 0.0
-    update_snr(net, i, k, snr, weight)
-    update_snr_db(net, i, k)
-    net.entry_rank[i, k], net.entry_hops[i, k] = rank, hops
-    net.entry_version[i, k], net.entry_heard_s[i, k] = version, net.step
-    net.entry_sink_m[i, k] = math.sqrt(distance2_m2(net, neighbour, net.n_nodes))
+        open_entry(net, i, k, neighbour, snr, 1.0)
+    note_advert(net, i, k, snr, rank, hops, version)
     return k
+
+
+@kernel
+def take_parent(net: RoutingNet, i: int, k: int) -> None:
+    """Make an entry the node's parent or, with NONE, leave it without."""
+    net.parent_entry[i] = k
+    if k == NONE:
+        net.parent[i], net.rank[i], net.hops[i] = NONE, NO_RANK, 0
+        return
+    if net.parent[i] != net.entry_node[i, k]:
+        net.parent_changes += (
+            net.last_parent[i] != NONE and net.last_parent[i] != net.entry_node[i, k]
+        )
+        net.parent[i] = net.last_parent[i] = net.entry_node[i, k]
+        net.losses_in_a_row[i] = 0
+        if net.queue_length[i]:
+            wake(net, i)
+    net.rank[i], net.hops[i] = net.entry_cost[i, k], min(net.entry_hops[i, k] + 1, net.hop_limit)
+    net.version[i] = net.entry_version[i, k]
 
 
 @kernel
@@ -110,10 +148,10 @@ def update_etx(net: RoutingNet, i: int, acknowledged: bool) -> bool:
     net.losses_in_a_row[i] = 0 if acknowledged else net.losses_in_a_row[i] + 1
     if not acknowledged:  # silence is a sample too: the signal was below what can be heard
         update_snr(net, i, k, min(net.entry_snr[i, k], 0.5), SNR_SMOOTHING)
-    broken = bool(net.losses_in_a_row[i] >= net.break_after_losses)
+    broken = net.losses_in_a_row[i] >= net.break_after_losses and net.signalling != NO_SIGNALLING
     if broken:
         forget(net, i, k)
-    return broken
+    return bool(broken)
 
 
 @kernel
@@ -125,7 +163,7 @@ def age_tables(net: RoutingNet) -> None:
         for k in range(TABLE_SIZE):
             fade = np.float32(_ETX_RECOVERY) * np.float32(k != in_use)
             etx[i, k] -= fade * (etx[i, k] - np.float32(1.0))
-    if net.step % 4 or net.signalling == ON_DEMAND:
+    if net.step % 4 or net.signalling == ON_DEMAND or net.signalling == NO_SIGNALLING:
         return
     period_s = net.trickle_max_s if net.signalling == TRICKLE else net.update_period_s
     for i in range(net.n_nodes):
@@ -135,18 +173,20 @@ def age_tables(net: RoutingNet) -> None:
 
 
 @kernel
+def margin_penalty(net: RoutingNet, i: int, k: int) -> np.float32:
+    node, power = np.uint32(max(net.entry_node[i, k], 0)), net.level_factor[net.power_level[i]]
+    penalty = net.entry_snr_penalty[i, k] * net.margin_factor[node] * power
+    return np.float32(min(penalty, np.float32(_MAX_SNR_PENALTY)))
+
+
+@kernel
 def price_entries(net: RoutingNet, i: int) -> None:
     """Each entry's rank plus link cost; NO_RANK or more if it cannot be used."""
-    power = np.float32(_POWER_FACTOR[net.power_level[i]])
     hop_cost, etx_weight = np.float32(net.hop_cost + _LEAST_LINK_COST), np.float32(net.etx_weight)
     for k in range(TABLE_SIZE):
-        node = np.uint32(max(net.entry_node[i, k], 0))
-        snr_penalty = min(
-            net.entry_snr_penalty[i, k] * net.margin_factor[node] * power,
-            np.float32(_MAX_SNR_PENALTY),
-        )
-        cost = net.entry_rank[i, k] + hop_cost + etx_weight * net.entry_etx[i, k] + snr_penalty
-        net.entry_cost[i, k] = np.float32(NO_RANK) if net.quarantined[node] else cost
+        link = hop_cost + etx_weight * net.entry_etx[i, k] + margin_penalty(net, i, k)
+        barred = net.quarantined[np.uint32(max(net.entry_node[i, k], 0))]
+        net.entry_cost[i, k] = np.float32(NO_RANK) if barred else net.entry_rank[i, k] + link
 
 
 @kernel

@@ -1,7 +1,8 @@
 """How strongly one place hears another.
 
 A link's shadowing and fading are drawn from its two ends' indices whenever they are needed,
-so nothing is stored for each pair. A measured trace takes the place of all of this.
+so nothing is stored for each pair. A measured trace takes the place of all of this. A *gain* is
+the power in mW that arrives from a sender at full power.
 """
 
 import math
@@ -17,21 +18,16 @@ from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NONE, Routi
 _SHADOWING, _FADING, _JITTER = range(3)
 _INTERFERERS, _TRACE = range(2)
 _QUANTILE_MASK = np.uint64(N_QUANTILES - 1)
+_INTERFERING_REACH = 3.0  # times the distance at which a frame can be received
 _NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadowing is left out
 
 
 @kernel
-def _cube_law_gain(net: RoutingNet, d2_m2: float) -> float:
-    """The default exponent, far quicker than a power."""
-    d2_m2 = max(d2_m2, 1.0)
-    return net.gain_at_1m / (d2_m2 * math.sqrt(d2_m2))
-
-
-@kernel
 def _path_gain(net: RoutingNet, d2_m2: float) -> float:
-    if net.path_loss_exponent == 3.0:
-        return _cube_law_gain(net, d2_m2)
-    return float(net.gain_at_1m * maths.power(max(d2_m2, 1.0), -0.5 * net.path_loss_exponent))
+    d2_m2 = max(d2_m2, 1.0)
+    if net.path_loss_exponent == 3.0:  # the default, which is far quicker than a power
+        return net.gain_at_1m / (d2_m2 * math.sqrt(d2_m2))
+    return float(net.gain_at_1m * maths.power(d2_m2, -0.5 * net.path_loss_exponent))
 
 
 @kernel
@@ -53,71 +49,35 @@ def mean_gain(net: RoutingNet, a: int, b: int) -> float:
 
 
 @kernel
-def _interfering_m(net: RoutingNet) -> float:
-    return math.sqrt(2 * net.reach_m2)
-
-
-@kernel
-def may_interfere(net: RoutingNet, a: int, b: int, within_m: float) -> bool:
-    """Whether a's frames matter anywhere within this distance of b."""
-    reach_m = _interfering_m(net) + within_m
-    return bool((net.n_traced > 0) | (distance2_m2(net, a, b) <= reach_m * reach_m))
-
-
-@kernel
-def _fading_key(net: RoutingNet, a: int, b: int, periods: float) -> np.uint64:
-    """Links change their fading at different times."""
+def fading(net: RoutingNet, a: int, b: int, step: int) -> float:
+    """A link's slow fading in a step. Links change theirs at different times."""
+    if net.n_traced:
+        return 1.0
     key = _link_key(net, a, b)
-    return fold(key, int(periods + float(np.int64(key >> np.uint64(40))) * 2.0**-24))
+    period = int(step * net.fadings_per_s + float(np.int64(key >> np.uint64(40))) * 2.0**-24)
+    return _spread(net, _FADING, fold(key, period))
 
 
 @kernel
-def _fade(net: RoutingNet, key: np.uint64) -> float:
-    return 1.0 if net.n_traced else _spread(net, _FADING, key)
+def frame_gain(net: RoutingNet, a: int, b: int, luck: np.uint64) -> float:
+    """How strong one frame is at b, if a sends it at full power."""
+    if net.n_traced:
+        return float(net.traced[a, b, 0]) * (net.traced[a, b, 1] > 0)
+    if distance2_m2(net, a, b) > _INTERFERING_REACH**2 * net.reach_m2:
+        return 0.0
+    return mean_gain(net, a, b) * fading(net, a, b, net.step) * _spread(net, _JITTER, luck)
 
 
 @kernel
-def fading(net: RoutingNet, a: int, b: int) -> float:
-    """A link's slow fading."""
-    return _fade(net, _fading_key(net, a, b, net.step / net.fading_s))
+def noise_at_mw(net: RoutingNet, at: int) -> float:
+    """A measured delivery ratio already holds the effect of the noise floor."""
+    return float(net.noise_mw[at] - 0.999999 * net.floor_mw * (net.n_traced > 0))
 
 
 @kernel
-def apply_fading(net: RoutingNet, i: int, count: int) -> None:
-    """Set `signal_mw` of a broadcast. Keys are made apart from look-ups, so that they vectorise."""
-    periods = net.step / net.fading_s
-    for k in range(count):
-        net.link_keys[k] = _fading_key(net, i, net.receivers_in_range[k], periods)
-    for k in range(count):
-        net.signal_mw[k] = net.receiver_gain[k] * _fade(net, net.link_keys[k])
-
-
-@kernel
-def add_interference(net: RoutingNet, sender: int, count: int) -> None:
-    """Add another sender's frame to the interference at each receiver of a broadcast."""
-    sent_mw, x_m, y_m = net.sending_mw[sender], net.x_m[sender], net.y_m[sender]
-    if net.n_traced or net.path_loss_exponent != 3.0:  # neither vectorises
-        for k in range(count):
-            if may_interfere(net, sender, net.receivers_in_range[k], 0.0):
-                net.noise_and_interference_mw[k] += sent_mw * mean_gain(
-                    net, sender, net.receivers_in_range[k]
-                )
-        return
-    for k in range(count):
-        d2_m2 = (net.receiver_xy_m[0, k] - x_m) ** 2 + (net.receiver_xy_m[1, k] - y_m) ** 2
-        net.link_gain[k] = _cube_law_gain(net, d2_m2) * (d2_m2 <= _interfering_m(net) ** 2)
-    for k in range(count):
-        net.link_keys[k] = _link_key(net, sender, net.receivers_in_range[k])
-    for k in range(count):
-        net.noise_and_interference_mw[k] += (
-            sent_mw * net.link_gain[k] * _spread(net, _SHADOWING, net.link_keys[k])
-        )
-
-
-@kernel
-def jitter(net: RoutingNet, share: float) -> float:
-    """One frame's luck, from a uniform draw."""
-    return 1.0 if net.n_traced else float(net.spread_gains[_JITTER, np.uint32(share * N_QUANTILES)])
+def best_chance(net: RoutingNet, a: int, b: int) -> float:
+    """The chance that a frame arrives if nothing disturbs it."""
+    return float(net.traced[a, b, 1]) if net.n_traced else 1.0
 
 
 @kernel
@@ -162,7 +122,7 @@ def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
         return
     net.noise_mw[:] = net.floor_mw
     span_m2 = maths.power(
-        net.interferer_mw * net.gain_at_1m / (_NEGLIGIBLE * net.floor_mw),
+        net.interferer_share * net.gain_at_1m / (_NEGLIGIBLE * net.floor_mw),
         2 / net.path_loss_exponent,
     )
     for k in range(net.n_interferers):
@@ -174,7 +134,9 @@ def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
         net.candidates[near] = net.n_nodes
         for i in net.candidates[: near + 1]:
             gain = _path_gain(net, (net.x_m[i] - x_m) ** 2 + (net.y_m[i] - y_m) ** 2)
-            net.noise_mw[i] += net.interferer_mw * gain * _spread(net, _SHADOWING, fold(key, 2 + i))
+            net.noise_mw[i] += (
+                net.interferer_share * gain * _spread(net, _SHADOWING, fold(key, 2 + i))
+            )
     for i in range(net.n_places):
         net.noise_rise_db[i] = maths.to_db(net.noise_mw[i] / net.floor_mw)
 

@@ -28,7 +28,7 @@ def deploy(net: RoutingNet) -> None:
 
 @kernel
 def _well_connected(net: RoutingNet) -> bool:
-    reached, order, count, done = net.in_backoff, net.senders, 1, 0
+    reached, order, count, done = net.handed_over, net.receiver, 1, 0
     reached[:] = False
     reached[net.n_nodes], order[0] = True, net.n_nodes
     while done < count < net.n_places:

@@ -1,132 +1,172 @@
-"""Whether a frame gets through: to one receiver, or to each of a broadcast's listeners."""
+"""The frames on the air, and which radio receives which.
 
-import math
+An idle radio locks on to a frame that starts above -5 dB, and hears no other until that ends.
+Following every radio would be slow. So frames are only logged, and when it matters what a radio
+is doing, the last few are played again for that radio alone.
+"""
 
 import numpy as np
 
+from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.streams import uniform
-from wsn_gym.routing.radio.channel import (
-    add_interference,
-    apply_fading,
-    find_receivers_in_range,
-    jitter,
-    may_interfere,
-    mean_gain,
+from wsn_gym.physics.streams import fold
+from wsn_gym.routing.radio.channel import best_chance, frame_gain, noise_at_mw
+from wsn_gym.routing.radio.transceiver import (
+    CCA_US,
+    CLEAN_SINR,
+    LOCK_SINR,
+    TURNAROUND_US,
+    airtime_us,
+    log_success,
 )
-from wsn_gym.routing.radio.scheduler import draw
-from wsn_gym.routing.radio.transceiver import CLEAN_SINR, frame_success
 from wsn_gym.routing.state import RoutingNet
 
-_LEAST_USEFUL_SINR = 0.3  # below it fewer than one frame in a million gets through
-_NEVER_MW = 1e300
+# A frame's fields. By `_QUIET_US`, it and all before it have ended, and their senders can hear.
+SENDER, START_US, END_US, LEVEL, _QUIET_US, _KEY = range(6)
+_MEMORY_US = 20_000  # a radio is taken to have been idle this long ago
 
 
 @kernel
-def listening(net: RoutingNet, i: int) -> bool:
-    """A radio does one thing in a slot."""
-    return bool((net.occupied_slot[i] != net.slot) & (i == net.n_nodes or net.alive[i]))
+def clear_air(net: RoutingNet) -> None:
+    net.n_frames = net.quiet_us = 0
 
 
 @kernel
-def interference_mw(net: RoutingNet, wanted: int, at: int) -> float:
-    """From this slot's senders, other than the `wanted` one."""
+def field(net: RoutingNet, frame: int, name: int) -> int:
+    return int(net.frames[np.uint64(frame & (net.frame_slots - 1)), name])
+
+
+@kernel
+def send_frame(net: RoutingNet, i: int, n_bytes: int, level: int) -> int:
+    """Log a frame that starts once the radio has turned around, and return its number."""
+    if net.quiet_us <= net.now_us - CCA_US:  # the earlier ones no longer matter
+        net.n_frames = 0
+    frame, start_us = net.n_frames, net.now_us + TURNAROUND_US
+    end_us, logged = start_us + airtime_us(n_bytes), net.frames[frame & (net.frame_slots - 1)]
+    net.n_frames, net.quiet_us = frame + 1, max(net.quiet_us, end_us + TURNAROUND_US)
+    logged[SENDER], logged[START_US], logged[END_US], logged[LEVEL] = i, start_us, end_us, level
+    logged[_QUIET_US], logged[_KEY] = net.quiet_us, np.int64(frame_key(net, i, start_us))
+    return frame
+
+
+@kernel
+def frame_key(net: RoutingNet, sender: int, start_us: int) -> np.uint64:
+    return fold(net.air_key, start_us * net.n_places + sender)
+
+
+@kernel
+def _luck(net: RoutingNet, frame: int, at: int) -> np.uint64:
+    """Its low bits give the frame's jitter at a place, and its high bits decide bit errors."""
+    return fold(np.int64(field(net, frame, _KEY)).view(np.uint64), at)
+
+
+@kernel
+def signal_mw(net: RoutingNet, frame: int, at: int) -> float:
+    gain = frame_gain(net, field(net, frame, SENDER), at, _luck(net, frame, at))
+    return float(net.level_share[field(net, frame, LEVEL)] * gain)
+
+
+@kernel
+def _first_after(net: RoutingNet, frame: int, after_us: int) -> int:
+    """Going back from a frame, the first before which all was quiet by the given time."""
+    oldest = max(net.n_frames - net.frame_slots, 0)
+    while frame > oldest and field(net, frame - 1, _QUIET_US) > after_us:
+        frame -= 1
+    return frame
+
+
+@kernel
+def _others_mw(net: RoutingNet, at: int, before: int, from_us: int, to_us: int) -> float:
+    """The frames before a given one that are on the air at some moment of a stretch of time."""
     total_mw = 0.0
-    for sender in net.senders[: net.n_senders]:
-        if sender != wanted and may_interfere(net, sender, at, 0.0):
-            total_mw += net.sending_mw[sender] * mean_gain(net, sender, at)
+    for frame in range(_first_after(net, before, from_us), before):
+        on_air = field(net, frame, START_US) <= to_us and field(net, frame, END_US) > from_us
+        if on_air and field(net, frame, SENDER) != at:
+            total_mw += signal_mw(net, frame, at)
     return total_mw
 
 
 @kernel
-def _noise_mw(net: RoutingNet, at: int) -> float:
-    """A measured delivery ratio already holds the effect of the noise floor."""
-    return float(net.noise_mw[at] - 0.999999 * net.floor_mw * (net.n_traced > 0))
+def _is_occupied(net: RoutingNet, at: int, before: int, at_us: int) -> bool:
+    """Whether a radio is sending, or locked on to one of the frames before a given one."""
+    least_mw, oldest = LOCK_SINR * noise_at_mw(net, at), max(net.n_frames - net.frame_slots, 0)
+    # Go back to a moment when it was idle for certain.
+    frame, first, idle_us = before - 1, before, at_us
+    while frame >= oldest and field(net, frame, _QUIET_US) > max(idle_us, at_us - _MEMORY_US):
+        own, start_us = field(net, frame, SENDER) == at, field(net, frame, START_US)
+        lasts = start_us <= at_us and field(net, frame, END_US) + own * TURNAROUND_US > idle_us
+        if lasts and (own or signal_mw(net, frame, at) > least_mw):
+            first, idle_us = frame, start_us
+        frame -= 1
+    for frame in range(first, before):
+        start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
+        if field(net, frame, SENDER) == at:
+            idle_us = end_us + TURNAROUND_US
+        elif idle_us <= start_us <= at_us:
+            heard_mw = signal_mw(net, frame, at) - least_mw
+            if heard_mw > 0 and heard_mw > LOCK_SINR * _others_mw(
+                net, at, frame, start_us, start_us
+            ):
+                idle_us = end_us
+    return idle_us > at_us
 
 
 @kernel
-def _best_chance(net: RoutingNet, a: int, b: int) -> float:
-    return float(net.traced[a, b, 1]) if net.n_traced else 1.0
+def channel_is_busy(net: RoutingNet, i: int) -> bool:
+    """The result of the assessment that ends now."""
+    heard_mw, from_us = net.noise_mw[i], net.now_us - CCA_US
+    if net.quiet_us > from_us:
+        if _is_occupied(net, i, net.n_frames, net.now_us):
+            return True
+        heard_mw += _others_mw(net, i, net.n_frames, from_us, net.now_us)
+    return bool(heard_mw >= net.carrier_sense_mw)
 
 
 @kernel
-def decodes(net: RoutingNet, a: int, b: int, signal_mw: float, other_mw: float, size: int) -> bool:
-    sinr = signal_mw / (_noise_mw(net, b) + other_mw)
-    chance = _best_chance(net, a, b) * frame_success(sinr, size)
-    return chance >= 1.0 or draw(net) < chance
+def receives(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
+    """Whether a radio decodes a frame that has just ended. `heard_mw` is its `signal_mw` there."""
+    start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
+    noise_mw, first = noise_at_mw(net, at), _first_after(net, frame, start_us)
+    if heard_mw <= LOCK_SINR * noise_mw or (
+        first < frame and _is_occupied(net, at, frame, start_us)
+    ):
+        return False
+    count, at_start_mw, total_mw = 0, noise_mw, noise_mw
+    for other in range(first, net.n_frames):
+        if (
+            other != frame
+            and field(net, other, START_US) < end_us
+            and field(net, other, END_US) > start_us
+        ):
+            if field(net, other, SENDER) == at:  # it had already begun to turn around
+                return False
+            other_mw = signal_mw(net, other, at)
+            net.overlaps[count], net.overlap_mw[count], count = other, other_mw, count + 1
+            at_start_mw, total_mw = at_start_mw + other_mw * (other < frame), total_mw + other_mw
+    if heard_mw <= LOCK_SINR * at_start_mw:
+        return False
+    chance = best_chance(net, field(net, frame, SENDER), at)
+    if heard_mw < CLEAN_SINR * total_mw:
+        chance *= maths.exp(_log_survival(net, heard_mw, noise_mw, count, start_us, end_us))
+    return chance >= 1.0 or np.int64(_luck(net, frame, at) >> np.uint64(11)) * 2.0**-53 < chance
 
 
 @kernel
-def find_listeners(net: RoutingNet, i: int) -> int:
-    """Keep those of the receivers in range that are listening, and count them."""
-    count = 0
-    for k in range(find_receivers_in_range(net, i)):
-        hearer = net.receivers_in_range[k]
-        net.receivers_in_range[count], net.receiver_gain[count] = hearer, net.receiver_gain[k]
-        count += listening(net, hearer)
-    return count
-
-
-@kernel
-def compute_signal_levels(net: RoutingNet, i: int, count: int) -> None:
-    """Each listener's signal and interference, and the levels between which chance decides."""
-    apply_fading(net, i, count)
-    for k in range(count):
-        net.noise_and_interference_mw[k] = _noise_mw(net, net.receivers_in_range[k])
-        net.always_lost_below_mw[k] = (
-            _LEAST_USEFUL_SINR * net.noise_and_interference_mw[k] * (net.n_traced == 0)
-        )
-    if net.n_senders > 1:
-        spread_m = _locate_listeners(net, i, count)
-        for sender in net.senders[: net.n_senders]:
-            if sender != i and may_interfere(net, sender, i, spread_m):
-                add_interference(net, sender, count)
-    for k in range(count):
-        flawless = _best_chance(net, i, net.receivers_in_range[k]) >= 1.0
-        net.always_decoded_above_mw[k] = (
-            CLEAN_SINR * net.noise_and_interference_mw[k] if flawless else _NEVER_MW
-        )
-
-
-@kernel
-def _locate_listeners(net: RoutingNet, i: int, count: int) -> float:
-    """Note their positions side by side, and return the distance to the farthest."""
-    from_x_m, from_y_m, farthest_m2 = net.x_m[i], net.y_m[i], 0.0
-    for k in range(count):
-        x_m, y_m = net.x_m[net.receivers_in_range[k]], net.y_m[net.receivers_in_range[k]]
-        net.receiver_xy_m[0, k], net.receiver_xy_m[1, k] = x_m, y_m
-        farthest_m2 = max(farthest_m2, (x_m - from_x_m) ** 2 + (y_m - from_y_m) ** 2)
-    return math.sqrt(farthest_m2)
-
-
-@kernel
-def draw_receptions(net: RoutingNet, i: int, first: int, count: int, size: int) -> int:
-    """List in `net.decoders` the listeners from `first` on that decode a broadcast; count them.
-
-    Each takes a draw for its jitter, and one more if it is in doubt; `draws_after` counts them
-    so far. The passes are apart so that none has a branch to mispredict, and indices are
-    unsigned so that none is checked for wrapping.
-    """
-    key, before, shares, luck = net.access_key, net.draws, net.coming_draws, net.coming_jitter
-    for d in range(2 * (count - first)):
-        shares[d] = uniform(key, before + 1 + d)
-    for d in range(2 * (count - first)):
-        luck[d] = jitter(net, shares[d])
-    used, n_doubtful = np.uint64(0), 0
-    for k in range(np.uint64(first), np.uint64(count)):
-        net.heard_mw[k] = signal_mw = net.signal_mw[k] * luck[used]
-        net.decoded[k] = certain = signal_mw >= net.always_decoded_above_mw[k]
-        doubtful = (signal_mw >= net.always_lost_below_mw[k]) > certain
-        used += np.uint64(1 + doubtful)
-        net.draws_after[k], net.decoders[np.uint64(n_doubtful)] = before + np.int64(used), k
-        n_doubtful += doubtful
-    net.draws = before + int(np.int64(used))
-    for k in net.decoders[:n_doubtful]:
-        success = frame_success(net.heard_mw[k] / net.noise_and_interference_mw[k], size)
-        share = shares[net.draws_after[k] - before - 1]
-        net.decoded[k] = share < _best_chance(net, i, net.receivers_in_range[k]) * success
-    n_decoders = 0
-    for k in range(np.uint64(first), np.uint64(count)):
-        net.decoders[n_decoders] = k
-        n_decoders += net.decoded[k]
-    return n_decoders
+def _log_survival(
+    net: RoutingNet, heard_mw: float, noise_mw: float, count: int, from_us: int, end_us: int
+) -> float:
+    """Each of the `overlaps` interferes with the part of the frame that it covers."""
+    total = 0.0
+    while from_us < end_us:
+        to_us, against_mw = end_us, noise_mw
+        for k in range(count):
+            starts_us, ends_us = (
+                field(net, net.overlaps[k], START_US),
+                field(net, net.overlaps[k], END_US),
+            )
+            if starts_us > from_us:
+                to_us = min(to_us, starts_us)
+            elif ends_us > from_us:
+                to_us, against_mw = min(to_us, ends_us), against_mw + net.overlap_mw[k]
+        total, from_us = total + log_success(heard_mw / against_mw, to_us - from_us), to_us
+    return total

@@ -1,4 +1,4 @@
-"""IEEE 802.15.4 at 2.4 GHz, on a CC2420 at 3 V."""
+"""IEEE 802.15.4 at 2.4 GHz: its times, and its bit errors."""
 
 import math
 
@@ -7,16 +7,14 @@ import numpy as np
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 
-SLOTS_PER_STEP = 200
-SLOT_S = 1 / SLOTS_PER_STEP
-ACK_BYTES = 5
-_BYTE_S, _PREAMBLE_BYTES, _VOLTS = 32e-6, 6, 3.0
+SECOND_US = 1_000_000
+BYTE_US, BIT_US, BACKOFF_US, CCA_US = 32, 4, 320, 128
+TURNAROUND_US = 192  # between receiving and sending
+ACK_WAIT_US = 864
+ACK_BYTES, _PREAMBLE_BYTES = 5, 6
+_SHORT_BYTES, _SHORT_GAP_US, _LONG_GAP_US = 18, 192, 640
 
-POWER_DBM = np.array([0.0, -1, -3, -5, -7, -10, -15, -25])
-POWER_MW = maths.from_db(POWER_DBM)
-SEND_W = _VOLTS * 1e-3 * np.array([17.4, 16.5, 15.2, 13.9, 12.5, 11.2, 9.9, 8.5])
-RECEIVE_W, SLEEP_W = _VOLTS * 18.8e-3, _VOLTS * 0.02e-3
-
+LOCK_SINR = 0.31622776601683794  # a radio takes up a frame that starts above -5 dB
 CLEAN_SINR = 3.0  # above it fewer than one frame in a billion is lost
 _GRID = 512
 
@@ -32,16 +30,27 @@ _LOG_BIT_SUCCESS = _log_bit_success()
 
 
 @kernel
-def airtime_s(n_bytes: int) -> float:
-    return (n_bytes + _PREAMBLE_BYTES) * _BYTE_S
+def airtime_us(n_bytes: int) -> int:
+    return (n_bytes + _PREAMBLE_BYTES) * BYTE_US
 
 
 @kernel
-def frame_success(sinr: float, n_bytes: int) -> float:
-    """The chance that a frame has no bit error, at a linear SINR."""
+def airtime_s(n_bytes: int) -> float:
+    return airtime_us(n_bytes) * (1 / SECOND_US)
+
+
+@kernel
+def gap_us(n_bytes: int) -> int:
+    """The pause after a frame of this size, before its sender starts on the next."""
+    return _SHORT_GAP_US if n_bytes <= _SHORT_BYTES else _LONG_GAP_US
+
+
+@kernel
+def log_success(sinr: float, duration_us: int) -> float:
+    """The logarithm of the chance that no bit is wrong for so long, at a linear SINR."""
     if sinr >= CLEAN_SINR:
-        return 1.0
+        return 0.0
     at = sinr * (_GRID / CLEAN_SINR)
     below = min(int(at), _GRID - 1)
     low, high = _LOG_BIT_SUCCESS[below], _LOG_BIT_SUCCESS[below + 1]
-    return maths.exp(8 * n_bytes * (low + (at - below) * (high - low)))
+    return float(duration_us * (1 / BIT_US) * (low + (at - below) * (high - low)))
