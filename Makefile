@@ -8,7 +8,7 @@ PAPERS := shwetha al-khatib juneja kadumbadi unnam
 LOWEST := .venv-lowest
 KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py
 
-.PHONY: leaderboard test test-checked test-lowest lint install results
+.PHONY: leaderboard test test-checked test-lowest lint install results validate
 
 leaderboard: $(INSTALLED)
 	$(BIN)/wsn-gym leaderboard WSNCluster-v0 $(HEADLINE:%=--policy %) --out results/WSNCluster-v0
@@ -33,6 +33,9 @@ results: $(INSTALLED)
 	$(BIN)/wsn-gym leaderboard --suite all --out results/all
 	for paper in $(PAPERS); do $(BIN)/wsn-gym reproduce $$paper || exit; done
 	$(BIN)/python docs/collect.py results
+
+validate: $(INSTALLED)
+	$(BIN)/python validation/run.py
 
 install: $(INSTALLED)
 

@@ -1,5 +1,7 @@
 """The networks on which we compare ourselves with ns-3, and our side of the comparison."""
 
+import json
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -10,6 +12,7 @@ from scipy.spatial.distance import cdist
 import wsn_gym  # noqa: F401
 from wsn_gym.compiling import Array
 
+STORED = Path(__file__).parent / "ns3.json"
 _CALM = {"shadowing_db": 0, "fading_db": 0, "jitter_db": 0, "n_interferers": 0}
 
 
@@ -64,7 +67,7 @@ CASES = {
     "Tree of 100, 0.6, 127-byte frames": _tree(*_MESH, 0.6, 127),
 }
 
-# These were first run when the model was finished, so nothing in it was fitted to them.
+# Nothing in the model was fitted to these.
 FURTHER_CASES = {
     "Hidden star of 12, 100 a second in all": _star(12, 60, 100),
     "Chain of 12, 4 a second each": _tree(_CHAIN, (0, 0), 50, 4),
@@ -77,6 +80,11 @@ FURTHER_CASES = {
         _field(1, 60, 300, 300), (150, 150), 72, 0.5
     ),
 }
+
+
+def stored_results() -> dict[str, Result]:
+    """What ns-3 gave."""
+    return {name: Result(*row) for name, row in json.loads(STORED.read_bytes())["cases"].items()}
 
 
 def run_ours(case: Case, n_readings: int, seed: int = 0) -> Result:

@@ -8,6 +8,7 @@ from .inputs.errors import InputError as InputError
 from .policies.policy import Policy as Policy
 from .policies.registry import make_policy as make_policy
 from .policies.registry import policy_needs as policy_needs
+from .policies.registry import policy_timers as policy_timers
 from .policies.tuning import TUNED as TUNED
 from .policies.tuning import Search as Search
 from .reports.curve import write_curve as write_curve

@@ -14,7 +14,10 @@ from wsn_gym.envs.registry import load_task
 from wsn_gym.policies.registry import policy_classes
 from wsn_gym.timing.speed import steady_action
 
-BASES = {CLUSTER_ATTACK: "leach,p=0.14", ROUTING_ATTACK: "rpl-tuned,margin_db=7.5,power_dbm=0"}
+BASES = {
+    CLUSTER_ATTACK: "leach,p=0.14",
+    ROUTING_ATTACK: "rpl-tuned,margin_db=7.5,power_dbm=0,trickle_doublings=6,break_after_losses=6",
+}
 BRIEF = {CLUSTER_ATTACK: {"end": "first_death"}, ROUTING_ATTACK: {"duration_s": 250}}
 ATTACKS = [(env_id, name) for env_id in BASES for name in load_task(env_id).config.attacks]
 both = pytest.mark.parametrize("env_id", BASES)

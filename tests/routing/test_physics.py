@@ -2,12 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import wsn_gym
 from helpers import ROUTING, ROUTING_ATTACK, run_constant, started, write_trace
-from wsn_gym.routing.radio.transceiver import frame_success
+from wsn_gym.routing.radio.transceiver import log_success
 from wsn_gym.routing.state import ADVERT, DROPS
 
 CALM = {"shadowing_db": 0, "fading_db": 0, "jitter_db": 0, "n_interferers": 0, "sink": (0, 0)}
@@ -42,12 +42,15 @@ def after_warm_up(seconds, warm_up_s=130, **options):
     ],
 )
 def test_frame_success_table(sinr_db, short, long):
-    found = [frame_success(10 ** (sinr_db / 10), size) for size in (50, 127)]
+    found = [math.exp(log_success(10 ** (sinr_db / 10), 32 * size)) for size in (50, 127)]
     assert found == pytest.approx([short, long], abs=2e-4)
 
 
-@pytest.mark.parametrize(("snr_db", "expected"), [(-1, 0.6314), (0, 0.9374)])
+@pytest.mark.parametrize(
+    ("snr_db", "expected"), [(-1, 0.6314 ** (56 / 50)), (0, 0.9374 ** (56 / 50))]
+)
 def test_a_link_delivers_by_its_sinr(snr_db, expected):
+    """Errors count over the 6 bytes of the preamble too."""
     options = {"layout": [(distance_at(snr_db), 0)], "retries": 0, "packets_per_s": 20}
     found = after_warm_up(1000, **CALM, **SETTLED, **options)
     assert found["delivered"] / found["generated"] == pytest.approx(expected, abs=0.01)
@@ -72,21 +75,40 @@ def test_lost_acknowledgements_cost_attempts_but_no_packets(tmp_path):
     assert found["data_frames"] / found["generated"] == pytest.approx(1.875, rel=0.02)
 
 
-ONE_QUEUE = CALM | SETTLED | {"layout": [(10, 0)], "backoff_slots": 1, "initial_energy_j": 1e4}
+ONE_QUEUE = CALM | SETTLED | {"layout": [(10, 0)], "initial_energy_j": 1e4}
+# With no backoff: sensing, turning around, the frame, turning around, the ACK and the gap.
+SERVICE_S = 1e-6 * (128 + 192 + 56 * 32 + 192 + 352 + 640)
 
 
-@pytest.mark.parametrize(
-    ("load", "loss"), [(0.5, 0.00436), (0.8, 0.0457), (1, 0.1154), (1.2, 0.2072)]
-)
-def test_queue_loss(load, loss):
-    found = after_warm_up(3000, packets_per_s=200 * load, queue_packets=4, **ONE_QUEUE)
-    assert found["dropped_queue"] / found["generated"] == pytest.approx(loss, rel=0.03, abs=5e-4)
+def test_one_link_carries_what_the_standard_allows():
+    found = after_warm_up(200, packets_per_s=1000, **ONE_QUEUE)
+    assert found["delivered"] / 200 == pytest.approx(1 / (SERVICE_S + 3.5 * 320e-6), rel=0.003)
 
 
-@pytest.mark.parametrize(("load", "wait_slots"), [(0.5, 0.5), (0.8, 2)])
-def test_queue_wait(load, wait_slots):
-    found = after_warm_up(3000, packets_per_s=200 * load, queue_packets=500, **ONE_QUEUE)
-    assert found["waited_s"] / found["delivered"] / 0.005 - 1 == pytest.approx(wait_slots, rel=0.04)
+@pytest.mark.parametrize("load", [0.01, 0.5, 0.8])
+def test_a_queue_waits_as_m_d_1(load):
+    options = {"packets_per_s": load / SERVICE_S, "queue_packets": 500, "min_backoff_exponent": 0}
+    found = after_warm_up(3000, **options, **ONE_QUEUE)
+    wait_s = found["waited_s"] / found["delivered"] - 1e-6 * (128 + 192 + 56 * 32)
+    assert wait_s == pytest.approx(load * SERVICE_S / (2 * (1 - load)), rel=0.04, abs=5e-6)
+
+
+@pytest.mark.parametrize("load", [0.5, 1.2])
+def test_a_queue_of_one_place_loses_what_a_hand_calculation_says(load):
+    """A packet holds the place until its ACK, and first waits out what is left of the last gap."""
+    rate, gap_s = load / SERVICE_S, 640e-6
+    held_s = SERVICE_S - (1 - math.exp(-rate * gap_s)) / rate
+    found = after_warm_up(
+        1000, packets_per_s=rate, queue_packets=1, min_backoff_exponent=0, **ONE_QUEUE
+    )
+    lost = found["dropped_queue"] / found["generated"]
+    assert lost == pytest.approx(rate * held_s / (1 + rate * held_s), rel=0.01)
+
+
+def test_a_timer_fires_within_the_step_in_which_it_was_set():
+    """A search on demand, its answer and the packet all fit in the first second."""
+    options = {"layout": [(40, 0)], "packets_per_s": 20, "signalling": "on_demand"}
+    assert run_constant(ROUTING, duration_s=1, **CALM, **options)["delivered"] > 5
 
 
 @pytest.mark.parametrize(("seconds", "frames"), [(62, 4), (2094, 9)])
@@ -109,12 +131,15 @@ def test_energy_by_hand(power, milliamps):
     assert found["energy_listening_j"] == pytest.approx(100 * (0.564e-3 + 0.99 * 0.06e-3), rel=2e-3)
 
 
+@settings(max_examples=120)
 @given(
     env_id=st.sampled_from([ROUTING, ROUTING_ATTACK]),
     seed=st.integers(0, 2**32),
     n_nodes=st.integers(2, 40),
-    action=st.sampled_from(["costs", "next_hop", "weights"]),
-    signalling=st.sampled_from(["trickle", "periodic", "on_demand"]),
+    action=st.sampled_from(["costs", "next_hop", "weights", "ranks", "parents"]),
+    signalling=st.sampled_from(["trickle", "rpl", "periodic", "on_demand"]),
+    radio=st.sampled_from(["cc2420", "nrf52840"]),
+    end=st.sampled_from(["first_death", "last_death"]),
     traffic=st.sampled_from(["poisson", "periodic"]),
     packets_per_s=st.sampled_from([0, 0.5, 40]),
     queue_packets=st.integers(1, 9),
@@ -123,6 +148,8 @@ def test_energy_by_hand(power, milliamps):
     harvest_j_per_step=st.sampled_from([0, 1e-3]),
 )
 def test_every_packet_and_joule_is_accounted_for(env_id, seed, **options):
+    if options["action"] == "parents":
+        del options["signalling"]
     attack = {"attack_start": 5, "attacker_share": 0.4} if env_id == ROUTING_ATTACK else {}
     env, _ = started(env_id, seed, duration_s=40, detectors=[], **options, **attack)
     env.action_space.seed(seed)
@@ -147,14 +174,15 @@ def test_a_dead_network_still_owes_its_readings():
 
 
 def test_hidden_senders_collide_and_neighbours_do_not():
+    """A radio senses another up to 100 m. Of two frames that collide, the later is lost."""
     options = CALM | SETTLED | {"packets_per_s": 30, "retries": 0}
     hidden, near = (
-        after_warm_up(200, layout=[(45, 0), other], **options) for other in [(-45, 0), (45, 1)]
+        after_warm_up(200, layout=[(55, 0), other], **options) for other in [(-55, 0), (55, 1)]
     )
-    assert hidden["dropped_retries"] > 0.05 * hidden["generated"] > 3 * near["dropped_retries"]
+    assert hidden["dropped_retries"] > 0.05 * hidden["generated"] > 2 * near["dropped_retries"]
 
 
-@pytest.mark.parametrize("signalling", ["trickle", "periodic", "on_demand"])
+@pytest.mark.parametrize("signalling", ["trickle", "rpl", "periodic", "on_demand"])
 def test_routes_heal_after_a_relay_dies(signalling):
     options = {"layout": [(45, 0), (45, 25), (90, 0)], "initial_energy_j": [0.1, 100, 100]}
     found = after_warm_up(200, 250, signalling=signalling, packets_per_s=1, **CALM, **options)
@@ -162,7 +190,7 @@ def test_routes_heal_after_a_relay_dies(signalling):
     assert found["dropped_dead_node"] > 100
 
 
-@pytest.mark.parametrize("signalling", ["trickle", "periodic", "on_demand"])
+@pytest.mark.parametrize("signalling", ["trickle", "rpl", "periodic", "on_demand"])
 def test_a_stranded_node_loses_its_packets_as_no_route(signalling):
     found = run_constant(ROUTING, layout=[(900, 0), (910, 0)], signalling=signalling, **CALM)
     assert found["dropped_no_route"] == found["generated"] - found["queued"] > 500

@@ -9,10 +9,21 @@ from wsn_gym import InputError
 from wsn_gym.routing.radio.k7 import read_trace
 
 TUNED = "rpl-tuned,margin_db=7.5,power_dbm=0"
+USUAL_TIMERS = {
+    "trickle_min_s": 1,
+    "trickle_doublings": 6,
+    "break_after_losses": 6,
+    "update_period_s": 15,
+    "route_timeout_s": 300,
+}
 
 
 def scores(policies, seeds, **options):
-    return wsn_gym.evaluate(ROUTING, policies, seeds, **options).groupby("policy").score.mean()
+    return (
+        wsn_gym.evaluate(ROUTING, policies, seeds, **USUAL_TIMERS, **options)
+        .groupby("policy")
+        .score.mean()
+    )
 
 
 def test_a_light_load_is_delivered():
@@ -23,10 +34,10 @@ def test_a_light_load_is_delivered():
 
 
 def test_mesh_100_leaves_headroom():
-    classic = [f"{name},margin_db=6" for name in ("rpl-mrhof", "aodv", "dsdv")]
+    classic = [f"{name},margin_db=6" for name in ("rpl-tuned,power_dbm=0", "aodv", "dsdv")]
     assert scores(classic, 10).between(0.7, 0.9).all()
-    lost = 1 - scores(["noise-aware", "rpl-tuned"], 30)
-    assert lost["noise-aware"] < 0.85 * lost["rpl-tuned"]
+    lost = 1 - scores([aware := "noise-aware,margin_db=4.5,gain=0.6", TUNED], 30)
+    assert lost[aware] < 0.85 * lost[TUNED]
 
 
 def test_every_protocol_beats_random():

@@ -195,6 +195,10 @@ class NetworkConfig(BaseModel):
         """The same options, but for `changes`."""
         return self.from_options(overlay(self._given, changes))
 
+    def was_given(self, name: str) -> bool:
+        """Whether an option was set, and not left to its default or the scenario."""
+        return name in self._given
+
     def lacks(self, needed: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the `needed` options that are not set as asked."""
         for name in needed.keys() - vars(self).keys():

@@ -19,7 +19,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.policies.columns import Columns
 from wsn_gym.policies.draws import row_keys, uniform_rows
 from wsn_gym.policies.parameters import check_parameters
-from wsn_gym.policies.tuning import TUNED, Search, climb, trial
+from wsn_gym.policies.tuning import TUNED, Search, climb, trial, tune_timers
 
 
 class Policy:
@@ -60,6 +60,9 @@ class Policy:
     """True says that its parameter `base` names another policy, as a defence's does."""
     tuning_options: ClassVar[Mapping[str, Any]] = {}
     """Options under which parameters are searched, in place of the environment's."""
+    timers: ClassVar[Mapping[str, Search]] = {}
+    """Options of its protocol that are also its parameters, each with its search. `evaluate` and
+    the commands tune those that are not given. In your own environment it takes the options."""
     tuning_passes: ClassVar[int] = 1
     """How often its parameters are searched in turn. Raise it if they depend on each other."""
 
@@ -80,6 +83,7 @@ class Policy:
         self._action_shape, self._mode = engine.action_shape, engine.mode
         self.check_runs_on(self.env_id)
         self._check_environment(self.needs(self.env_id, self.params))
+        vars(self).update({name: getattr(self.config, name) for name in self.timers})
         self._call: dict[str, Any] = {}
         self.reseed(secrets.randbits(63) if seed is None else whole_number("A seed", seed, 0))
         self._tune()
@@ -290,7 +294,7 @@ class Policy:
             tried = [
                 functools.partial(self.trial, search.n_seeds, **{name: v}) for v in search.values
             ]
-            at[name] = climb(tried, at[name])
+            at[name] = climb(tried, at[name], search.least_gain)
             self.params[name] = search.values[at[name]]
         vars(self).update(self.params)
 
@@ -317,7 +321,21 @@ class Policy:
         Returns:
             The options that the policy requires.
         """
-        return dict(cls.requires)
+        return {**cls.requires, **{k: params[k] for k in cls.timers if params.get(k) is not TUNED}}
+
+    @classmethod
+    def tuned_timers(cls, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Search the `timers` that neither the parameters nor the options give.
+
+        Args:
+            env_id: The environment's id.
+            config: Options under which the policy can run.
+            params: The parameters that were given.
+
+        Returns:
+            The best value of each on training seeds.
+        """
+        return tune_timers(cls, env_id, config, params)
 
     @classmethod
     def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:

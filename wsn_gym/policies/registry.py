@@ -75,6 +75,26 @@ def policy_needs(name: Any, env_id: str) -> dict[str, Any]:
     return PolicySpec.of(name).needs(load_task(env_id).id)
 
 
+def policy_timers(name: Any, env_id: str, config: Any) -> dict[str, Any]:
+    """The timers that `evaluate` would tune for a policy, to give to an environment of your own.
+
+    Args:
+        name: The policy, as `make_policy` takes it.
+        env_id: The environment's id.
+        config: The `config` of an environment with the options to tune for.
+
+    Returns:
+        Further keyword arguments for `gym.make`.
+
+    Example:
+        >>> config = gym.make("WSNRouting-v0", n_nodes=10, duration_s=30).config
+        >>> list(policy_timers("dsdv", "WSNRouting-v0", config))
+        ['update_period_s', 'break_after_losses']
+    """
+    policy_spec, env_id = PolicySpec.of(name), load_task(env_id).id
+    return policy_spec.tuned_timers(env_id, policy_spec.configure(env_id, config))
+
+
 @dataclass(frozen=True)
 class PolicySpec:
     """A labelled policy that can be built afresh for any episode."""
@@ -148,6 +168,15 @@ class PolicySpec:
     def configure(self, env_id: str, config: Any) -> Any:
         """`config` with the options that this policy needs."""
         return config.meeting(self.needs(env_id))
+
+    def tuned_timers(self, env_id: str, config: Any) -> dict[str, Any]:
+        """The options that it tunes, under those that `configure` gave. This can take seconds."""
+        is_class = isinstance(self.source, type)
+        return self.source.tuned_timers(env_id, config, self.params) if is_class else {}
+
+    def configure_and_tune(self, env_id: str, config: Any) -> Any:
+        config = self.configure(env_id, config)
+        return config.meeting(self.tuned_timers(env_id, config))
 
     def build(self, env: Any, seeds: Sequence[int] | int | None) -> Any:
         """A policy with no memory of other episodes, for the networks of these seeds."""

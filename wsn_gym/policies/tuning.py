@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Search(NamedTuple):
         values: The values, in order.
         start: The climb starts at the value nearest to this.
         n_seeds: How many training seeds each value is tried on.
+        least_gain: A value must beat the best so far by this share of its score.
 
     Example:
         >>> class Tuned(wsn_gym.Policy):
@@ -39,6 +41,7 @@ class Search(NamedTuple):
     values: Sequence[Any]
     start: float
     n_seeds: int = 8
+    least_gain: float = 0.0
 
     @property
     def first(self) -> int:
@@ -97,13 +100,28 @@ def trial(
     return tuple(merit)
 
 
-def climb(merits: Sequence[Callable[[], Any]], first: int) -> int:
+def tune_timers(cls: Any, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Meanwhile the other parameters stay where their searches start."""
+    unset = {name: search for name, search in cls.timers.items() if not config.was_given(name)}
+    if not unset:
+        return {}
+    with untuned():
+        start = cls(NetworkEnv(env_id, config), 0, **params).params
+    found = {name: search.values[search.first] for name, search in unset.items()}
+    for name, search in unset.items():
+        worlds = [config.replace(**found | {name: value}) for value in search.values]
+        tried = [partial(trial, cls, env_id, world, start, search.n_seeds) for world in worlds]
+        found[name] = search.values[climb(tried, search.first, search.least_gain)]
+    return found
+
+
+def climb(merits: Sequence[Callable[[], Any]], first: int, least_gain: float = 0.0) -> int:
     """Walk each way from `first`, until some steps in a row bring no gain."""
     best = first
     for direction in (-1, 1):
         index = first + direction
         while 0 <= index < len(merits) and (index - best) * direction <= _PATIENCE:
-            if merits[index]() > merits[best]():
+            if merits[index]() > tuple(m + least_gain * abs(m) for m in merits[best]()):
                 best = index
             index += direction
     return best

@@ -58,9 +58,9 @@ MODES = {
     ),
     "ranks": ActionMode(
         per_node=("rank_penalty", "relay_cost", "power"),
-        meaning="A node adds its penalty, 20·a from 0 up, to the rank that it advertises, and so to "
-        "the cost of every route through it. The other two are as in `costs`. Adverts also tell "
-        "of energy, which makes them 8 bytes longer and adds two columns.",
+        meaning="A node adds its penalty, 20·a from 0 up, to the rank that it advertises, and so "
+        "to the cost of every route through it. The other two are as in `costs`. Adverts also "
+        "tell of energy, which makes them 8 bytes longer and adds two columns.",
     ),
     "parents": ActionMode(
         per_node=("parent", "power_level"),
@@ -118,6 +118,8 @@ def _weigh_links(net: RoutingNet, action: Array) -> None:
     noise = clip(action[3])
     queue = clip(action[4])
     energy = clip(action[5])
+    if net.signalling == RPL:  # so that it can do without any term for signal strength
+        net.margin_factor[net.n_nodes] = margin_factor_of(RELAY_COST_DB * margin)
     last_db, last = 0.0, margin_factor_of(0.0)
     for i in range(net.n_nodes):
         fullness = net.queue_length[i] / net.queue_packets

@@ -24,7 +24,7 @@ from wsn_gym.jit import maths
 from wsn_gym.routing.radio.k7 import read_trace
 from wsn_gym.routing.radio.profiles import PROFILES, RadioProfile
 from wsn_gym.routing.radio.trace_layout import fitted_positions_m
-from wsn_gym.routing.state import ADVERT, N_QUANTILES, PROBE, SIGNALLING
+from wsn_gym.routing.state import ADVERT, N_QUANTILES, NEGLIGIBLE, PROBE, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
 Spread = Annotated[float, Field(ge=0, le=20)]
@@ -206,8 +206,8 @@ class RoutingConfig(NetworkConfig):
         super()._check()
         if (self.action == "parents") != (self.signalling == "none"):
             raise InputError(
-                f"action={self.action!r} cannot run with signalling={self.signalling!r}. Nothing is "
-                "signalled under action='parents', and every other action needs tables."
+                f"action={self.action!r} cannot run with signalling={self.signalling!r}. Nothing "
+                "is signalled under action='parents', and every other action needs tables."
             )
         if self.min_backoff_exponent > self.max_backoff_exponent:
             raise InputError("min_backoff_exponent must not be above max_backoff_exponent.")
@@ -255,6 +255,7 @@ class RoutingConfig(NetworkConfig):
         # A link matters if lucky fading can lift it to where frames start to get through.
         faintest_dbm = self.noise_dbm - 3 - 1.5 * math.hypot(self.fading_db, self.jitter_db)
         reach_db = full_dbm + 2.5 * self.shadowing_db - self.loss_at_1m_db - faintest_dbm
+        interfering_db = full_dbm - self.loss_at_1m_db - self.noise_dbm - maths.to_db(NEGLIGIBLE)
         return (
             super().settings()
             | {name: getattr(self, name) for name in own.split()}
@@ -277,6 +278,9 @@ class RoutingConfig(NetworkConfig):
                 "floor_mw": maths.from_db(self.noise_dbm),
                 "faintest_gain": maths.from_db(faintest_dbm),
                 "reach_m2": maths.from_db(2 * reach_db / self.path_loss_exponent),
+                "interfering_m2": maths.from_db(
+                    2 * max(reach_db, interfering_db) / self.path_loss_exponent
+                ),
                 "carrier_sense_mw": maths.from_db(self.carrier_sense_dbm),
                 "interferer_share": maths.from_db(self.interferer_dbm - full_dbm),
                 "trickle_max_s": self.trickle_min_s * 2**self.trickle_doublings,

@@ -21,6 +21,7 @@ READING_TIMER, ADVERT_TIMER, INTERVAL_TIMER, REQUEST_TIMER, DAO_TIMER, PROBE_TIM
 )
 
 NONE = -1
+NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadowing is left out
 NO_RANK = 1e9
 TABLE_SIZE = 10
 MAX_CACHED_RECEIVERS = 128
@@ -39,6 +40,7 @@ class RoutingNet(Network):
     floor_mw: float = setting()
     faintest_gain: float = setting()
     reach_m2: float = setting()
+    interfering_m2: float = setting()
     carrier_sense_mw: float = setting()
     n_interferers: int = setting(np.int64)
     interferer_share: float = setting()  # its power, over a node's full power
@@ -66,9 +68,13 @@ class RoutingNet(Network):
     # The log of recent frames; see `reception`
     frame_slots: int = setting(np.int64)  # a power of 2
     n_frames: int = scalar(np.int64)
+    oldest_frame: int = scalar(np.int64)
     quiet_us: int = scalar(np.int64)
     air_key: np.uint64 = scalar(np.uint64)
     frames: Array = array(np.int64, "frame_slots", 6)
+    followed: Array = array(np.int64, "n_places")  # the first frame that a radio has not seen
+    locked_on: Array = array(np.int64, "n_places")
+    idle_us: Array = array(np.int64, "n_places")
     overlaps: Array = array(np.int64, "frame_slots")
     overlap_mw: Array = array(np.float64, "frame_slots")
 

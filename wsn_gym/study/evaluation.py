@@ -41,7 +41,10 @@ def evaluate(
     """
     task = load_task(env_id)
     config, chosen = evaluation_config(task, options), read_seeds(seeds)
-    configured = [(one, one.configure(task.id, config)) for one in read_policies(policies)]
+    specs = read_policies(policies)
+    for one in specs:  # so that a mistake shows before any time is spent
+        one.configure(task.id, config)
+    configured = [(one, one.configure_and_tune(task.id, config)) for one in specs]
     rows = [
         episode_row(task, policy_spec.label, episode)
         for policy_spec, own in configured

@@ -83,24 +83,29 @@ class Entry:
 def prepare(entry: Entry) -> dict[str, Any]:
     """Do all searching on training seeds, once, and return the parameters it settles."""
     policy_spec, config = entry.resolve()
+    env_id = entry.case.env_id
     if entry.grid:
         names, values = zip(*entry.grid, strict=True)
         trials = [
             {**policy_spec.params, **dict(zip(names, v, strict=True))}
             for v in itertools.product(*values)
         ]
-        env_id = entry.case.env_id
-        best = max(
-            trials, key=lambda p: trial(policy_spec.source, env_id, config, p, _TUNING_SEEDS)
-        )
-        policy_spec = dataclasses.replace(policy_spec, params=best)
-    policy = policy_spec.build(Engine(entry.case.env_id, config), 0)
+
+        def merit(params: dict[str, Any]) -> tuple[float, ...]:
+            own = config.meeting(policy_spec.source.needs(env_id, params))
+            return trial(policy_spec.source, env_id, own, params, _TUNING_SEEDS)
+
+        policy_spec = dataclasses.replace(policy_spec, params=max(trials, key=merit))
+        config = policy_spec.configure(env_id, config)
+    timers = policy_spec.tuned_timers(env_id, config)
+    policy = policy_spec.build(Engine(env_id, config.meeting(timers)), 0)
     if not isinstance(policy_spec.source, type):
-        return {"settled": {}, "parameters": {}, "weights_sha256": {}} | _libraries()
+        return {"settled": {}, "timers": {}, "parameters": {}, "weights_sha256": {}} | _libraries()
     settled = {**policy_spec.params, **policy.params}
     in_force = {name: getattr(policy, name) for name in policy.parameters()} | settled
     return {
         "settled": {name: value for name, value in settled.items() if _is_plain(value)},
+        "timers": timers,
         "parameters": {name: value for name, value in in_force.items() if _is_plain(value)},
         "weights_sha256": weight_digests(getattr(policy, "path", None)),
     } | _libraries()
@@ -117,13 +122,15 @@ def _is_plain(value: Any) -> bool:
 
 
 def run_episodes(
-    entry: Entry, fingerprint: str, params: dict[str, Any], seeds: Sequence[int], every_step: bool
+    entry: Entry, fingerprint: str, prepared: dict[str, Any], seeds: Sequence[int], every_step: bool
 ) -> dict[int, Any]:
     """Each seed's record."""
     policy_spec, config = entry.resolve()
     if entry.fingerprint(policy_spec, config) != fingerprint:
         raise InputError("This worker sees other code, weights or files than the command did.")
-    policy_spec = dataclasses.replace(policy_spec, params={**policy_spec.params, **params})
+    params = {**policy_spec.params, **prepared["settled"]}
+    policy_spec = dataclasses.replace(policy_spec, params=params)
+    config = policy_spec.configure(entry.case.env_id, config).meeting(prepared["timers"])
     records = {}
     for group in batches(seeds, config, policy_spec.batched):
         tracer = Tracer(every_step)

@@ -18,7 +18,9 @@ def snapshots(
     """
     reels = [_Snapshots(2 * n_frames) for _ in specs]
     for policy_spec, reel in zip(specs, reels, strict=True):
-        play(env_id, policy_spec.configure(env_id, config), policy_spec.build, [seed], reel)
+        play(
+            env_id, policy_spec.configure_and_tune(env_id, config), policy_spec.build, [seed], reel
+        )
     last = max(int(reel.final.step) for reel in reels)
     unit = max(reel.stride for reel in reels)
     stride = unit * -(-last // (unit * (n_frames - 1)))

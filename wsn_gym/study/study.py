@@ -134,7 +134,7 @@ class Study:
         def start(run: Run, settings: dict[str, Any]) -> None:
             records.put(run.key, {_SETTINGS: settings})
             for seeds in _chunks(self._lacking(records, run.key), _SEEDS_PER_JOB):
-                job = run.entry, run.fingerprint, settings["settled"], seeds, self.every_step
+                job = run.entry, run.fingerprint, settings, seeds, self.every_step
                 submit(run.key, partial(store, run.key), run_episodes, *job)
 
         for run in {run.key: run for run in self.runs}.values():

@@ -45,6 +45,11 @@ class Defence(wsn_gym.Policy):
         detectors = own + [d for d in base.get("detectors", ()) if d not in own]
         return base | dict(cls.requires) | ({"detectors": detectors} if detectors else {})
 
+    @classmethod
+    def tuned_timers(cls, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that its protocol has when it is undefended."""
+        return wsn_gym.policy_timers(params.get("base") or _usual_base(env_id), env_id, config)
+
     def suspects(self, obs: Array) -> Array:
         """Choose the quarantine.
 

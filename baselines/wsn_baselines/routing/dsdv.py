@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from wsn_baselines.routing.protocol import FixedMetric
+from wsn_baselines.routing.protocol import (
+    BREAK_SEARCH,
+    FixedMetric,
+    Seconds,
+    Whole,
+    needs_of,
+    timer_search,
+)
+from wsn_gym import TUNED, Search
 
 
 class Dsdv(FixedMetric):
@@ -15,8 +23,10 @@ class Dsdv(FixedMetric):
     """
 
     batched = True
-    requires: ClassVar[Mapping[str, Any]] = {
-        "action": "weights",
-        "signalling": "periodic",
-        "detectors": (),
+    requires: ClassVar[Mapping[str, Any]] = needs_of("weights", "periodic")
+    timers: ClassVar[Mapping[str, Search]] = {
+        "update_period_s": timer_search((4.0, 8.0, 15.0, 30.0, 60.0, 120.0, 240.0, 480.0), 15),
+        "break_after_losses": BREAK_SEARCH,
     }
+    update_period_s: Seconds = TUNED
+    break_after_losses: Whole = TUNED

@@ -10,14 +10,14 @@ from wsn_baselines.routing.protocol import (
     MARGINS_DB,
     N_TUNING_SEEDS,
     MarginDb,
-    RoutingProtocol,
+    TrickleProtocol,
     relay_cost_for,
 )
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 
-class NoiseAware(RoutingProtocol):
+class NoiseAware(TrickleProtocol):
     """RPL in which a node asks links into it for more margin as its noise rises.
 
     It asks `gain` dB for each dB of noise. Not modelled: the frames that would carry this to its

@@ -11,7 +11,7 @@ from wsn_baselines.routing.protocol import (
     N_TUNING_SEEDS,
     MarginDb,
     PowerDbm,
-    RoutingProtocol,
+    TrickleProtocol,
     relay_cost_for,
 )
 from wsn_gym import TUNED, Search
@@ -23,7 +23,7 @@ _RAISE_AT, _LOWER_AT = 0.5, 0.05
 Weight = Annotated[float, Field(ge=0)]
 
 
-class PredictiveRouter(RoutingProtocol):
+class PredictiveRouter(TrickleProtocol):
     """RPL that steers around nodes predicted to lose packets (Shwetha et al. 2025).
 
     Links into a node need `margin_db`, plus `loss_db` times -ln(1 - p), plus `noise_gain` times
@@ -47,7 +47,9 @@ class PredictiveRouter(RoutingProtocol):
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        return {**cls.requires, "detectors": (params.get("detector", cls.detector),)}
+        return super().needs(env_id, params) | {
+            "detectors": (params.get("detector", cls.detector),)
+        }
 
     def act(self, obs: Array) -> Array:
         seen = self.columns(obs)
@@ -56,7 +58,7 @@ class PredictiveRouter(RoutingProtocol):
             self.margin_db + self.noise_gain * seen["noise_db"] - self.loss_db * np.log1p(-lost)
         )
         level = (
-            np.searchsorted(_LEVELS_DBM, seen["power_dbm"] - 0.1)
+            np.searchsorted(_LEVELS_DBM, seen["power_dbm"] - self.config.profile.full_dbm - 0.1)
             + (lost >= _RAISE_AT)
             - (lost < _LOWER_AT)
         )

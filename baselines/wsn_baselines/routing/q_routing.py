@@ -13,10 +13,10 @@ from wsn_gym.compiling import Array, compiled
 from wsn_gym.constants import HOP_COST, TABLE_SIZE
 
 _ATTEMPTS, _FAILED, _DELAY_S, _OWN_RANK, _NODE, _RANK, _SNR_DB, _ETX = range(8)
-_SECONDS_PER_RANK = 0.004  # a first guess: a hop is 4 in rank, and takes some 16 ms
+_SECONDS_PER_RANK = 0.002  # a first guess: a hop is 4 in rank, and takes some 8 ms
 _FAILURE_S = 0.05  # added when every attempt of a second failed
 _FORGETTING = 0.02  # a second, towards the first guess; without it a bad route is never retried
-_HYSTERESIS_S = 0.002
+_HYSTERESIS_S = 0.001
 
 
 class QRouting(TableProtocol):
@@ -44,12 +44,36 @@ class QRouting(TableProtocol):
         if len(self._memory) != len(rows):
             self._memory = np.zeros((len(rows), 4, self.config.n_nodes, TABLE_SIZE))
         self._memory[self.columns(obs).shared("time_s")[:, 0] == 0] = 0
-        return _learn_and_choose(rows, self._layout, self._memory, self.rate, self.margin_db)
+        settings = self.rate, self.margin_db
+        return _learn_and_choose(rows, self._layout, self._memory, self.tolls_s(obs), *settings)
+
+    def tolls_s(self, obs: Array) -> Array:
+        """(n_envs, N): what each node adds to the estimate that it reports."""
+        return np.zeros((len(obs), self.config.n_nodes))
+
+
+class EnergyQRouting(QRouting):
+    """Q-routing in which a node reports a longer time the scarcer its energy is.
+
+    It adds `toll_s` times (the least energy in the network / its own)^4. Not modelled: the frames
+    that would tell it that least energy.
+    """
+
+    toll_s: Annotated[float, Field(ge=0)] = TUNED
+
+    def searches(self) -> Mapping[str, Search]:
+        tolls_s = (0.0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+        return {"toll_s": Search(tolls_s, 0.02, N_TUNING_SEEDS), **super().searches()}
+
+    def tolls_s(self, obs: Array) -> Array:
+        seen = self.columns(obs)
+        energy_j = np.where(seen["alive"], seen["energy_j"], 1e300).clip(1e-15)
+        return self.toll_s * np.square(np.square(energy_j.min(axis=1, keepdims=True) / energy_j))
 
 
 @compiled
 def _learn_and_choose(
-    rows: Array, layout: Array, memory: Array, rate: float, margin_db: float
+    rows: Array, layout: Array, memory: Array, tolls_s: Array, rate: float, margin_db: float
 ) -> Array:
     """Q is kept as a correction to the first guess, for as long as an entry keeps its node."""
     n = rows.shape[1]
@@ -60,7 +84,7 @@ def _learn_and_choose(
             row, k = rows[e, i], int(last[i, 0])
             neighbour, failed = int(held[i, k]) - 1, read(row, layout, _FAILED, 0)
             if read(row, layout, _ATTEMPTS, 0) > 0.5 and neighbour >= 0:
-                onward_s = last[neighbour, 1] if neighbour < n else 0.0
+                onward_s = last[neighbour, 1] + tolls_s[e, neighbour] if neighbour < n else 0.0
                 sample_s = read(row, layout, _DELAY_S, 0) + failed * _FAILURE_S + onward_s
                 correction_s[i, k] += rate * (max(sample_s, q_s[i, k] * (failed == 1)) - q_s[i, k])
         for i in range(n):
@@ -72,6 +96,7 @@ def _learn_and_choose(
                     read(row, layout, _ETX, k), read(row, layout, _SNR_DB, k), margin_db
                 )
                 guess_s = _SECONDS_PER_RANK * (read(row, layout, _RANK, k) + HOP_COST + attempts)
+                guess_s += tolls_s[e, int(node) - 1] if 0 < node <= n else 0.0
                 held[i, k], q_s[i, k] = node, guess_s + correction_s[i, k]
                 below = read(row, layout, _RANK, k) >= read(row, layout, _OWN_RANK, 0)
                 cost_s = q_s[i, k] - _HYSTERESIS_S * (k == current) + below

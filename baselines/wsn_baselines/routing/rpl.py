@@ -1,13 +1,10 @@
-"""RPL (RFC 6550).
-
-Not modelled: downward routes and their DAO messages, Trickle's suppression (Contiki-NG also
-leaves it off), probes, version numbers that wrap, and 6LoWPAN fragments.
-"""
+"""RPL (RFC 6550): as Contiki-NG has it, and idealised."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from wsn_baselines.routing.protocol import (
     MARGINS_DB,
@@ -15,38 +12,57 @@ from wsn_baselines.routing.protocol import (
     FixedMetric,
     MarginDb,
     PowerDbm,
-    RoutingProtocol,
+    Seconds,
+    TrickleProtocol,
+    Whole,
+    needs_of,
     relay_cost_for,
+    timer_search,
 )
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array
-from wsn_gym.constants import POWER_SPAN_DB
-
-
-class RplOf0(FixedMetric):
-    """RPL with Objective Function Zero: the fewest hops (RFC 6552).
-
-    Not modelled: DAOs, suppression, probes, and rank stretch. Weak links cost extra, where a
-    real node would leave them out of its table.
-    """
-
-    batched = True
+from wsn_gym.compiling import Array, power
+from wsn_gym.constants import MARGIN_DB, POWER_SPAN_DB, RANK_PENALTY, RELAY_COST_DB
 
 
 class RplMrhof(FixedMetric):
-    """RPL with MRHOF: the least summed ETX, with hysteresis (RFC 6719).
+    """RPL with MRHOF (RFC 6719), as in Contiki-NG's RPL-classic: the least summed ETX.
 
-    Not modelled: DAOs, suppression and probes; the signal's strength stands in for probing.
+    It has that stack's ETX, hysteresis, probes and DAOs. Its timers start from that stack's, 4.096
+    s and 8 doublings. It has no term for signal strength, unless you give `margin_db`.
     """
 
     batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("weights", "rpl") | {
+        "objective_function": "mrhof"
+    }
+    timers: ClassVar[Mapping[str, Search]] = {
+        "trickle_min_s": timer_search((1.024, 2.048, 4.096, 8.192, 16.384), 4.096),
+        "trickle_doublings": timer_search((1, 2, 4, 8), 8),
+    }
     ETX_AND_HOP: ClassVar[tuple[float, float]] = (0, -1)
+    trickle_min_s: Seconds = TUNED
+    trickle_doublings: Whole = TUNED
+    margin_db: MarginDb = MARGIN_DB - RELAY_COST_DB  # so low that it never counts
+
+    def searches(self) -> Mapping[str, Search]:
+        return {}
 
 
-class TunedRpl(RoutingProtocol):
-    """RPL under the constant action that is best on training seeds.
+class RplOf0(RplMrhof):
+    """`rpl-mrhof` with Objective Function Zero (RFC 6552).
 
-    Links cost their ETX plus 3 a hop. Not modelled: DAOs, suppression and probes.
+    As in Contiki-NG, a hop costs 3·ETX - 2, rounded down, and there is no hysteresis.
+    """
+
+    batched = True
+    requires: ClassVar[Mapping[str, Any]] = {**RplMrhof.requires, "objective_function": "of0"}
+
+
+class TunedRpl(TrickleProtocol):
+    """Our idealised RPL, under the constant action that is best on training seeds.
+
+    No real stack is this good. A link costs its ETX plus 3 and a term for weak signals, and there
+    are no DAOs or probes. `power_dbm` counts from full power.
     """
 
     batched = True
@@ -66,3 +82,31 @@ class TunedRpl(RoutingProtocol):
 
     def act(self, obs: Array) -> Array:
         return self._action.repeat(len(obs), axis=0)
+
+
+class EnergyRpl(TrickleProtocol):
+    """Our idealised RPL, in which a node with scarce energy raises its rank.
+
+    Its penalty is `penalty` times (the least energy that it has heard of / its own)^`power`.
+    """
+
+    batched = True
+    requires: ClassVar[Mapping[str, Any]] = needs_of("ranks", "trickle")
+    tuning_passes = 2
+    penalty: Annotated[float, Field(ge=0, le=RANK_PENALTY)] = TUNED
+    power: Annotated[float, Field(ge=0, le=100)] = TUNED
+    margin_db: MarginDb = TUNED
+
+    def searches(self) -> Mapping[str, Search]:
+        return {
+            "penalty": Search((0.0, 3.0, 6.0, 9.0, 12.0, 16.0, 20.0), 12, N_TUNING_SEEDS),
+            "power": Search((1.0, 2.0, 4.0, 8.0, 16.0), 4, N_TUNING_SEEDS),
+            "margin_db": Search(MARGINS_DB, 6, N_TUNING_SEEDS),
+        }
+
+    def act(self, obs: Array) -> Array:
+        actions = np.zeros((len(obs), self.config.n_nodes, 3), np.float32)
+        scarcity = power(self.columns(obs)["scarcity"], self.power)
+        actions[..., 0] = self.penalty / RANK_PENALTY * scarcity
+        actions[..., 1] = relay_cost_for(self.margin_db)
+        return actions

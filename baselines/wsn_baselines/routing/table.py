@@ -5,18 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_baselines.routing.protocol import RoutingProtocol
+from wsn_baselines.routing.protocol import TrickleProtocol, needs_of
 from wsn_gym.compiling import Array, decode_column, kernel
 
 
-class TableProtocol(RoutingProtocol):
+class TableProtocol(TrickleProtocol):
     """Its kernels read the observation's rows in place, which is quicker than `columns`."""
 
-    requires: ClassVar[Mapping[str, Any]] = {
-        "action": "next_hop",
-        "signalling": "trickle",
-        "detectors": (),
-    }
+    requires: ClassVar[Mapping[str, Any]] = needs_of("next_hop", "trickle")
 
     def layout(self, *names: str) -> Array:
         """(names, 3): each column's index, scale and offset, for `read`."""

@@ -13,13 +13,11 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import CHANNEL, episode_stream, fold, uniform
 from wsn_gym.physics.topology import distance2_m2, find_within
-from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NONE, RoutingNet
+from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NEGLIGIBLE, NONE, RoutingNet
 
 _SHADOWING, _FADING, _JITTER = range(3)
 _INTERFERERS, _TRACE = range(2)
 _QUANTILE_MASK = np.uint64(N_QUANTILES - 1)
-_INTERFERING_REACH = 3.0  # times the distance at which a frame can be received
-_NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadowing is left out
 
 
 @kernel
@@ -63,7 +61,7 @@ def frame_gain(net: RoutingNet, a: int, b: int, luck: np.uint64) -> float:
     """How strong one frame is at b, if a sends it at full power."""
     if net.n_traced:
         return float(net.traced[a, b, 0]) * (net.traced[a, b, 1] > 0)
-    if distance2_m2(net, a, b) > _INTERFERING_REACH**2 * net.reach_m2:
+    if distance2_m2(net, a, b) > net.interfering_m2:
         return 0.0
     return mean_gain(net, a, b) * fading(net, a, b, net.step) * _spread(net, _JITTER, luck)
 
@@ -122,7 +120,7 @@ def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
         return
     net.noise_mw[:] = net.floor_mw
     span_m2 = maths.power(
-        net.interferer_share * net.gain_at_1m / (_NEGLIGIBLE * net.floor_mw),
+        net.interferer_share * net.gain_at_1m / (NEGLIGIBLE * net.floor_mw),
         2 / net.path_loss_exponent,
     )
     for k in range(net.n_interferers):

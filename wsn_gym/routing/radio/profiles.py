@@ -1,9 +1,9 @@
 """What a radio chip can send, and what it draws."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from wsn_gym.jit import maths
 from wsn_gym.jit.rows import Array
@@ -28,11 +28,13 @@ class RadioProfile(BaseModel):
     sensitivity_dbm: _Level
     volts: float = Field(3.0, gt=0, le=1000)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not len(self.send_ma) == len(self.power_dbm) == len(set(self.power_dbm)):
-            raise ValueError("send_ma must have one current for each of the different power_dbm")
-        return self
+    @field_validator("send_ma")
+    @classmethod
+    def _check(cls, send_ma: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
+        power_dbm = info.data.get("power_dbm", ())
+        if not len(send_ma) == len(power_dbm) == len(set(power_dbm)):
+            raise ValueError("it must have one current for each of the different power_dbm")
+        return send_ma
 
     @property
     def full_dbm(self) -> float:

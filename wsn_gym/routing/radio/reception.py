@@ -2,7 +2,7 @@
 
 An idle radio locks on to a frame that starts above -5 dB, and hears no other until that ends.
 Following every radio would be slow. So frames are only logged, and when it matters what a radio
-is doing, the last few are played again for that radio alone.
+is doing, it catches up on the last few.
 """
 
 import numpy as np
@@ -19,16 +19,18 @@ from wsn_gym.routing.radio.transceiver import (
     airtime_us,
     log_success,
 )
-from wsn_gym.routing.state import RoutingNet
+from wsn_gym.routing.state import NONE, RoutingNet
 
 # A frame's fields. By `_QUIET_US`, it and all before it have ended, and their senders can hear.
 SENDER, START_US, END_US, LEVEL, _QUIET_US, _KEY = range(6)
-_MEMORY_US = 20_000  # a radio is taken to have been idle this long ago
+_MEMORY_US = 10_000  # a radio is taken to have been idle this long ago
 
 
 @kernel
 def clear_air(net: RoutingNet) -> None:
-    net.n_frames = net.quiet_us = 0
+    net.n_frames = net.oldest_frame = net.quiet_us = 0
+    net.followed[:] = net.idle_us[:] = 0
+    net.locked_on[:] = NONE
 
 
 @kernel
@@ -40,7 +42,9 @@ def field(net: RoutingNet, frame: int, name: int) -> int:
 def send_frame(net: RoutingNet, i: int, n_bytes: int, level: int) -> int:
     """Log a frame that starts once the radio has turned around, and return its number."""
     if net.quiet_us <= net.now_us - CCA_US:  # the earlier ones no longer matter
-        net.n_frames = 0
+        net.n_frames += -net.n_frames & (net.frame_slots - 1)  # to the front, which is in the cache
+        net.oldest_frame = net.n_frames
+    net.oldest_frame = max(net.oldest_frame, net.n_frames + 1 - net.frame_slots)
     frame, start_us = net.n_frames, net.now_us + TURNAROUND_US
     end_us, logged = start_us + airtime_us(n_bytes), net.frames[frame & (net.frame_slots - 1)]
     net.n_frames, net.quiet_us = frame + 1, max(net.quiet_us, end_us + TURNAROUND_US)
@@ -69,57 +73,66 @@ def signal_mw(net: RoutingNet, frame: int, at: int) -> float:
 @kernel
 def _first_after(net: RoutingNet, frame: int, after_us: int) -> int:
     """Going back from a frame, the first before which all was quiet by the given time."""
-    oldest = max(net.n_frames - net.frame_slots, 0)
-    while frame > oldest and field(net, frame - 1, _QUIET_US) > after_us:
+    while frame > net.oldest_frame and field(net, frame - 1, _QUIET_US) > after_us:
         frame -= 1
     return frame
 
 
 @kernel
-def _others_mw(net: RoutingNet, at: int, before: int, from_us: int, to_us: int) -> float:
-    """The frames before a given one that are on the air at some moment of a stretch of time."""
-    total_mw = 0.0
-    for frame in range(_first_after(net, before, from_us), before):
-        on_air = field(net, frame, START_US) <= to_us and field(net, frame, END_US) > from_us
-        if on_air and field(net, frame, SENDER) != at:
-            total_mw += signal_mw(net, frame, at)
-    return total_mw
+def _others_reach(
+    net: RoutingNet, at: int, before: int, from_us: int, to_us: int, level_mw: float
+) -> bool:
+    """Whether the frames before a given one that touch a stretch of time add up to a level."""
+    frame = before - 1
+    while level_mw > 0 and frame >= net.oldest_frame and field(net, frame, _QUIET_US) > from_us:
+        on_air = (field(net, frame, START_US) <= to_us) & (field(net, frame, END_US) > from_us)
+        if on_air & (field(net, frame, SENDER) != at):
+            level_mw -= signal_mw(net, frame, at)
+        frame -= 1
+    return level_mw <= 0
 
 
 @kernel
-def _is_occupied(net: RoutingNet, at: int, before: int, at_us: int) -> bool:
-    """Whether a radio is sending, or locked on to one of the frames before a given one."""
-    least_mw, oldest = LOCK_SINR * noise_at_mw(net, at), max(net.n_frames - net.frame_slots, 0)
-    # Go back to a moment when it was idle for certain.
-    frame, first, idle_us = before - 1, before, at_us
-    while frame >= oldest and field(net, frame, _QUIET_US) > max(idle_us, at_us - _MEMORY_US):
-        own, start_us = field(net, frame, SENDER) == at, field(net, frame, START_US)
-        lasts = start_us <= at_us and field(net, frame, END_US) + own * TURNAROUND_US > idle_us
-        if lasts and (own or signal_mw(net, frame, at) > least_mw):
-            first, idle_us = frame, start_us
+def _follow(net: RoutingNet, at: int, now_us: int) -> None:
+    """Bring a radio's `locked_on` and `idle_us` up to date with the frames that have started."""
+    started, least_mw = net.n_frames, LOCK_SINR * noise_at_mw(net, at)
+    while started > net.oldest_frame and field(net, started - 1, START_US) >= now_us:
+        started -= 1
+    # Going back, a frame matters if it is audible and lasts until a later one that matters starts.
+    frame, count, from_us = started - 1, 0, now_us - 1
+    while frame >= max(net.oldest_frame, net.followed[at]):
+        if field(net, frame, _QUIET_US) <= max(from_us, now_us - _MEMORY_US):
+            break
+        own = field(net, frame, SENDER) == at
+        if field(net, frame, END_US) + own * TURNAROUND_US > from_us:
+            spare_mw = 1.0 if own else signal_mw(net, frame, at) - least_mw
+            if spare_mw > 0:
+                net.overlaps[count], net.overlap_mw[count] = frame, spare_mw
+                count, from_us = count + 1, field(net, frame, START_US)
         frame -= 1
-    for frame in range(first, before):
+    net.followed[at] = started
+    for k in range(count - 1, -1, -1):
+        frame = net.overlaps[k]
         start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
         if field(net, frame, SENDER) == at:
-            idle_us = end_us + TURNAROUND_US
-        elif idle_us <= start_us <= at_us:
-            heard_mw = signal_mw(net, frame, at) - least_mw
-            if heard_mw > 0 and heard_mw > LOCK_SINR * _others_mw(
-                net, at, frame, start_us, start_us
-            ):
-                idle_us = end_us
-    return idle_us > at_us
+            net.locked_on[at], net.idle_us[at] = NONE, end_us + TURNAROUND_US
+        elif start_us >= net.idle_us[at]:
+            drowning_mw = net.overlap_mw[k] * (1 / LOCK_SINR)
+            if not _others_reach(net, at, frame, start_us, start_us, drowning_mw):
+                net.locked_on[at], net.idle_us[at] = frame, end_us
 
 
 @kernel
 def channel_is_busy(net: RoutingNet, i: int) -> bool:
     """The result of the assessment that ends now."""
-    heard_mw, from_us = net.noise_mw[i], net.now_us - CCA_US
+    spare_mw, from_us = net.carrier_sense_mw - net.noise_mw[i], net.now_us - CCA_US
+    if net.idle_us[i] > net.now_us or _others_reach(
+        net, i, net.n_frames, from_us, net.now_us, spare_mw
+    ):
+        return True
     if net.quiet_us > from_us:
-        if _is_occupied(net, i, net.n_frames, net.now_us):
-            return True
-        heard_mw += _others_mw(net, i, net.n_frames, from_us, net.now_us)
-    return bool(heard_mw >= net.carrier_sense_mw)
+        _follow(net, i, net.now_us)
+    return bool(net.idle_us[i] > net.now_us)
 
 
 @kernel
@@ -127,24 +140,21 @@ def receives(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
     """Whether a radio decodes a frame that has just ended. `heard_mw` is its `signal_mw` there."""
     start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
     noise_mw, first = noise_at_mw(net, at), _first_after(net, frame, start_us)
-    if heard_mw <= LOCK_SINR * noise_mw or (
-        first < frame and _is_occupied(net, at, frame, start_us)
-    ):
+    if heard_mw <= LOCK_SINR * noise_mw:
         return False
-    count, at_start_mw, total_mw = 0, noise_mw, noise_mw
+    if first < frame:
+        _follow(net, at, end_us)
+        if net.locked_on[at] != frame:
+            return False
+    count, total_mw = 0, noise_mw
     for other in range(first, net.n_frames):
-        if (
-            other != frame
-            and field(net, other, START_US) < end_us
-            and field(net, other, END_US) > start_us
-        ):
+        overlaps = field(net, other, START_US) < end_us and field(net, other, END_US) > start_us
+        if overlaps and other != frame:
             if field(net, other, SENDER) == at:  # it had already begun to turn around
                 return False
             other_mw = signal_mw(net, other, at)
-            net.overlaps[count], net.overlap_mw[count], count = other, other_mw, count + 1
-            at_start_mw, total_mw = at_start_mw + other_mw * (other < frame), total_mw + other_mw
-    if heard_mw <= LOCK_SINR * at_start_mw:
-        return False
+            net.overlaps[count], net.overlap_mw[count] = other, other_mw
+            count, total_mw = count + 1, total_mw + other_mw
     chance = best_chance(net, field(net, frame, SENDER), at)
     if heard_mw < CLEAN_SINR * total_mw:
         chance *= maths.exp(_log_survival(net, heard_mw, noise_mw, count, start_us, end_us))
