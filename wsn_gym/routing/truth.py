@@ -14,7 +14,6 @@ from wsn_gym.routing.radio.channel import (
     mean_gain,
     noise_at_mw,
 )
-from wsn_gym.routing.state import RoutingNet
 
 _USUAL_LINKS = 64  # for each node
 
@@ -53,14 +52,14 @@ def true_links(state: Any, row: int = 0) -> TrueLinks:
     starts = np.full(net.n_places + 1, _USUAL_LINKS * net.n_places)
     while True:  # a first call tells how much room a dense network needs
         sender, values = np.empty(starts[-1], np.int64), np.empty((starts[-1], 4))
-        _lister(type(state))(state.block, row, starts, sender, values)
+        _lister(state.__class__)(state.block, row, starts, sender, values)
         if starts[-1] <= len(sender):
             found, can_send = values[: starts[-1]], net.noise_mw < net.carrier_sense_mw
             return TrueLinks(starts, sender[: starts[-1]], found[:, :2], found[:, 2:], can_send)
 
 
 @functools.cache
-def _lister(state: type[RoutingNet]) -> Any:
+def _lister(state: Any) -> Any:
     read = row_reader(state)
 
     def list_links(block: Array, row: int, starts: Array, sender: Array, values: Array) -> None:

@@ -58,7 +58,7 @@ def _choose(rows: Array, layout: Array, poorest_j: Array, slack: float, margin_d
                 )
                 if not usable(row, layout, _RANK, k):
                     cost[k] = np.inf
-            best = cheapest = cost.argmin()
+            best = cheapest = int(cost.argmin())
             most_j = heard_j[int(np.rint(read(row, layout, _NODE, best)))]
             for k in range(TABLE_SIZE):
                 path_j = heard_j[int(np.rint(read(row, layout, _NODE, k)))]

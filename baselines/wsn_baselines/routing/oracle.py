@@ -85,8 +85,9 @@ def _prices(energy_j: Array, usable: Array, exponent: float) -> Array:
     price, least_j = np.zeros(len(energy_j) + 1), np.inf
     for i in range(len(energy_j)):
         least_j = min(least_j, energy_j[i] if usable[i] else np.inf)
-    for i in np.flatnonzero(usable):
-        price[i] = max(power((least_j + 1e-15) / (energy_j[i] + 1e-15), exponent), _LEAST_PRICE)
+    for i in range(len(energy_j)):
+        if usable[i]:
+            price[i] = max(power((least_j + 1e-15) / (energy_j[i] + 1e-15), exponent), _LEAST_PRICE)
     return price
 
 

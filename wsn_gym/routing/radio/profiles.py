@@ -26,7 +26,7 @@ class RadioProfile(BaseModel):
     receive_ma: _Current
     sleep_ma: _Current
     sensitivity_dbm: _Level
-    volts: float = Field(3.0, gt=0, le=1000)
+    volts: Annotated[float, Field(gt=0, le=1000)] = 3.0
 
     @field_validator("send_ma")
     @classmethod

@@ -158,7 +158,9 @@ def receives(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
     chance = best_chance(net, field(net, frame, SENDER), at)
     if heard_mw < CLEAN_SINR * total_mw:
         chance *= maths.exp(_log_survival(net, heard_mw, noise_mw, count, start_us, end_us))
-    return chance >= 1.0 or np.int64(_luck(net, frame, at) >> np.uint64(11)) * 2.0**-53 < chance
+    return (
+        chance >= 1.0 or int(np.int64(_luck(net, frame, at) >> np.uint64(11))) * 2.0**-53 < chance
+    )
 
 
 @kernel

@@ -5,6 +5,8 @@ next, and is small. The other holds each place's earliest timer. An event is its
 microseconds, followed by the bits of its place.
 """
 
+from typing import Any
+
 import numpy as np
 
 from wsn_gym.jit.kernels import kernel
@@ -49,7 +51,7 @@ def cancel(net: RoutingNet, heap: int, i: int) -> None:
 
 
 @kernel
-def _sift(net: RoutingNet, heap: int, at: int, event: int) -> None:
+def _sift(net: RoutingNet, heap: int, at: int, event: Any) -> None:
     """Put an event where it belongs, starting from a free position."""
     events, event_of, count = net.events[heap], net.event_of[heap], net.n_events[heap]
     while True:
