@@ -6,7 +6,7 @@ HEADLINE := ppo planner leach-tuned heed leach random direct
 PAPERS := shwetha al-khatib juneja kadumbadi unnam
 
 LOWEST := .venv-lowest
-KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py
+KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py tests/core/test_graphs.py
 
 .PHONY: leaderboard test test-checked test-lowest lint install results validate
 

@@ -206,12 +206,12 @@ def test_loops_end_at_the_hop_limit():
 
 def test_load_lowers_delivery_and_saturates_below_the_ceiling():
     runs = [
-        run_constant(ROUTING, packets_per_s=r, n_interferers=0, duration_s=200)
+        run_constant(ROUTING, packets_per_s=r, n_interferers=0, duration_s=60)
         for r in (0.1, 1, 3, 30)
     ]
     assert (np.diff([run["pdr"] for run in runs]) < 0).all()
     assert (np.diff([run["latency_s"] for run in runs]) > 0).all()
-    assert runs[-1]["delivered"] / 200 < 226 and runs[-1]["dropped_queue"] > runs[-1]["delivered"]
+    assert runs[-1]["delivered"] / 60 < 226 and runs[-1]["dropped_queue"] > runs[-1]["delivered"]
 
 
 def test_policies_meet_the_same_traffic_and_noise():

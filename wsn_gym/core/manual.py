@@ -18,7 +18,9 @@ def actions(task: Task, config: Any) -> Rows:
     for name, mode in task.actions.items():
         parts = [f"`{entry}`" for entry in mode.shared]
         if mode.per_node:
-            parts.append("for each node in turn, " + " and ".join(f"`{e}`" for e in mode.per_node))
+            *others, last = (f"`{entry}`" for entry in mode.per_node)
+            listed = f"{', '.join(others)} and {last}" if others else last
+            parts.append(f"for each node in turn, {listed}")
         rows[name] = [f"`{type(mode.space(1)).__name__}`: {', '.join(parts)}", mode.meaning]
     return rows
 
