@@ -18,6 +18,7 @@ from wsn_agents.shipped import WEIGHTS_FOLDER
 
 SMALL = ["n_nodes=30", "initial_energy_j=0.1"]
 TINY_ROUTING = ["n_nodes=25", "duration_s=60"]
+SMALL_ROUTING = ["n_nodes=50", "duration_s=60"]  # at 25 nodes, even poor next hops deliver 94%
 
 
 def curve(folder):
@@ -46,13 +47,13 @@ LEARNING = {
     "maskable-ppo": (ROUTING, TINY_ROUTING, ["steps=12288", "model.learning_rate=5e-3"], 1.2),
     "dbn": (
         ROUTING,
-        TINY_ROUTING,
+        SMALL_ROUTING,
         ["steps.contrastive=50", "steps.supervised=600", "steps.reward=20", "example_steps=200"],
         1.05,
     ),
     "dnn": (
         ROUTING,
-        TINY_ROUTING,
+        SMALL_ROUTING,
         ["steps.supervised=600", "steps.reward=20", "example_steps=200"],
         1.05,
     ),

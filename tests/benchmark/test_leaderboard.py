@@ -217,7 +217,7 @@ def test_sweeps_suites_and_censoring(board, cli):
         "--jobs",
         1,
     )[1]
-    assert printed.count(ROUTING) == 3 and "scenario=mobile-100" in printed
+    assert printed.count(ROUTING) == 5 and "scenario=mobile-100" in printed
 
 
 def test_labels_stay_text(board):

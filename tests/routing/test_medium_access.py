@@ -24,7 +24,7 @@ def test_fixed_routes_agree_with_ns_3(name):
 
 
 @pytest.mark.filterwarnings("ignore:overflow")  # the hash of the draws wraps around on purpose
-@pytest.mark.parametrize(("seed", "field_m"), [(0, 60), (1, 200), (2, 300)])
+@pytest.mark.parametrize(("seed", "field_m"), [(0, 60), (1, 200), (2, 300), (3, 100)])
 def test_each_radio_receives_the_broadcasts_that_a_naive_one_does(seed, field_m):
     """The kernels run as plain Python, on frames that no sensing keeps apart."""
     net = started(ROUTING, seed, n_nodes=14, field_m=field_m, n_interferers=1)[0].engine.state[0]

@@ -103,9 +103,12 @@ def _follow(net: RoutingNet, at: int, now_us: int) -> None:
     while frame >= max(net.oldest_frame, net.followed[at]):
         if field(net, frame, _QUIET_US) <= max(from_us, now_us - _MEMORY_US):
             break
-        own = field(net, frame, SENDER) == at
-        if field(net, frame, END_US) + own * TURNAROUND_US > from_us:
-            spare_mw = 1.0 if own else signal_mw(net, frame, at) - least_mw
+        if field(net, frame, SENDER) == at:  # sending ended whatever it was hearing before
+            net.locked_on[at] = NONE
+            net.idle_us[at] = field(net, frame, END_US) + TURNAROUND_US
+            break
+        if field(net, frame, END_US) > from_us:
+            spare_mw = signal_mw(net, frame, at) - least_mw
             if spare_mw > 0:
                 net.overlaps[count], net.overlap_mw[count] = frame, spare_mw
                 count, from_us = count + 1, field(net, frame, START_US)
@@ -114,9 +117,7 @@ def _follow(net: RoutingNet, at: int, now_us: int) -> None:
     for k in range(count - 1, -1, -1):
         frame = net.overlaps[k]
         start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
-        if field(net, frame, SENDER) == at:
-            net.locked_on[at], net.idle_us[at] = NONE, end_us + TURNAROUND_US
-        elif start_us >= net.idle_us[at]:
+        if start_us >= net.idle_us[at]:
             drowning_mw = net.overlap_mw[k] * (1 / LOCK_SINR)
             if not _others_reach(net, at, frame, start_us, start_us, drowning_mw):
                 net.locked_on[at], net.idle_us[at] = frame, end_us
