@@ -24,10 +24,13 @@ both = pytest.mark.parametrize("env_id", BASES)
 
 
 @functools.cache
-def scores(env_id, defence=None, **options):
+def episodes(env_id, defence=None, **options):
     policy = f"{defence},base='{BASES[env_id]}'" if defence else BASES[env_id]
+    return wsn_gym.evaluate(env_id, [policy], 30, **BRIEF[env_id], **options)
 
-    return wsn_gym.evaluate(env_id, [policy], 30, **BRIEF[env_id], **options).score.to_numpy()
+
+def scores(env_id, defence=None, **options):
+    return episodes(env_id, defence, **options).score.to_numpy()
 
 
 def above(better, worse):
@@ -37,8 +40,14 @@ def above(better, worse):
 @pytest.mark.parametrize(("env_id", "attack"), ATTACKS)
 def test_each_attack_hurts_and_the_oracle_recovers(env_id, attack):
     few = {"attacker_share": 0.05} if attack == "rank" else {}  # its harm levels off early
-    peace, some = scores(env_id, attack="none"), scores(env_id, attack=attack, **few)
-    assert above(peace, some) and above(some, scores(env_id, attack=attack, attacker_share=0.3))
+    doses = {"attack": "none"}, {"attack": attack} | few, {"attack": attack, "attacker_share": 0.3}
+    peace, some, many = (scores(env_id, **dose) for dose in doses)
+    if (env_id, attack) == (ROUTING_ATTACK, "flooding"):  # a few flooders cost mostly energy
+        spent_j = [episodes(env_id, **dose).energy_spent_j.to_numpy() for dose in doses]
+        assert above(spent_j[1], spent_j[0]) and above(spent_j[2], spent_j[1])
+        assert above(peace, many) and above(some, many)
+    else:
+        assert above(peace, some) and above(some, many)
     assert scores(env_id, "oracle", attack=attack).mean() >= 0.9 * peace.mean()
 
 

@@ -44,7 +44,7 @@ def test_every_policy_plays_the_same_on_the_oldest_processor(family):
 
 def test_every_environment_plays_the_same_as_plain_python():
     compiled, plain = digests("brief"), digests("brief", NUMBA_DISABLE_JIT="1")
-    assert len(compiled) == 14
+    assert len(compiled) == 20
     for name, metrics in compiled.items():
         assert plain[name] == pytest.approx(metrics, rel=1e-6), name
 

@@ -18,6 +18,11 @@ from wsn_gym.tasks import load_task
 FORMAT_VERSION = 1
 
 
+def _deciding(recipe: dict[str, Any]) -> dict[str, Any]:
+    """What decides a run. The action modes that it could have used do not."""
+    return recipe | {"hyper": recipe["hyper"] | {"action_modes": None}, "changes": None}
+
+
 class RunFolder:
     """Open it with `with`. It refuses a folder that holds anything but this same run."""
 
@@ -34,9 +39,8 @@ class RunFolder:
                 record = json.loads(self._record.read_bytes())
                 check_version(self._record, record["format_version"], FORMAT_VERSION)
                 recipe, curve, finished = record["recipe"], record["curve"], record["finished"]
-                differing = [
-                    k for k, v in self._identity.items() if recipe[k] != v and k != "changes"
-                ]
+                stored = _deciding(recipe)
+                differing = [k for k, v in _deciding(self._identity).items() if stored[k] != v]
             if differing:
                 raise InputError(
                     f"{self.path} holds another run (it differs in {', '.join(differing)}). "
