@@ -50,7 +50,7 @@ def _mean_and_half(episodes: pd.DataFrame, column: Column) -> tuple[float, float
 def _bar_axes(standings: Standings, label: str) -> Axes:
     names = [textwrap.fill(standings.name_of(policy), 32) for policy in standings.summary.index]
     bar_in = 0.26 + 0.17 * max(name.count("\n") for name in names)
-    axes = new_axes(standings.case.title, label, "", 1.8 + bar_in * len(names))
+    axes = new_axes(standings.case.title, textwrap.fill(label, 60), "", 1.8 + bar_in * len(names))
     axes.set_yticks(range(len(names)), map(literal, names))
     axes.set_ylim(len(names) - 0.4, -0.6)
     return axes
