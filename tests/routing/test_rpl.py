@@ -9,6 +9,7 @@ import pytest
 
 import wsn_gym
 from helpers import ROUTING, ROUTING_ATTACK, started, write_trace
+from wsn_gym.policies import tuning
 from wsn_gym.routing.state import DAO, NO_PATH, PROBE
 
 CALM = {"shadowing_db": 0, "fading_db": 0, "jitter_db": 0, "n_interferers": 0, "sink": (0, 0)}
@@ -95,3 +96,10 @@ def test_a_defence_has_the_timers_of_its_undefended_protocol():
         wsn_gym.policy_timers(n, ROUTING_ATTACK, config) for n in ("rpl-tuned", "trust")
     )
     assert own == defended and own["trickle_doublings"] < 6
+
+
+def test_a_timer_is_tried_beyond_a_plateau(monkeypatch):
+    scores = {1: 0.84, 2: 0.82, 3: 0.81, 4: 0.81, 6: 0.817, 8: 0.79, 10: 0.7}
+    monkeypatch.setattr(tuning, "trial", lambda cls, env, c, *_: (scores[c.trickle_doublings],))
+    found = wsn_gym.policy_timers("rpl-tuned", ROUTING, gym.make(ROUTING).config)
+    assert found == {"trickle_doublings": 1, "break_after_losses": 6}

@@ -99,7 +99,18 @@ def from_db(decibels: Any) -> Any:
 
 @kernel
 def to_db(ratio: Any) -> Any:
-    """A ratio in decibels."""
+    """A ratio in decibels, with the same bits on every processor.
+
+    Args:
+        ratio: A positive number or, in Python, an array.
+
+    Returns:
+        Ten times its logarithm to the base 10.
+
+    Example:
+        >>> round(float(to_db(100.0)), 9)
+        20.0
+    """
     return log(ratio) * (10 / LN_10)
 
 

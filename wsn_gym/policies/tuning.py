@@ -14,7 +14,6 @@ from wsn_gym.episodes.play import batches, play
 from wsn_gym.policies.identity import UserContents, weight_digests
 
 _REFERENCE_NODES = 100  # a larger network averages over more nodes, and gets fewer seeds
-_PATIENCE = 2
 _merits: dict[Any, tuple[tuple[float, ...], Any]] = {}
 _searching = ContextVar("searching", default=True)
 
@@ -101,7 +100,10 @@ def trial(
 
 
 def tune_timers(cls: Any, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Meanwhile the other parameters stay where their searches start."""
+    """Every value is tried, as a timer's merit can have a plateau between two slopes.
+
+    Meanwhile the other parameters stay where their searches start.
+    """
     unset = {name: search for name, search in cls.timers.items() if not config.was_given(name)}
     if not unset:
         return {}
@@ -111,16 +113,18 @@ def tune_timers(cls: Any, env_id: str, config: Any, params: Mapping[str, Any]) -
     for name, search in unset.items():
         worlds = [config.replace(**found | {name: value}) for value in search.values]
         tried = [partial(trial, cls, env_id, world, start, search.n_seeds) for world in worlds]
-        found[name] = search.values[climb(tried, search.first, search.least_gain)]
+        found[name] = search.values[climb(tried, search.first, search.least_gain, len(tried))]
     return found
 
 
-def climb(merits: Sequence[Callable[[], Any]], first: int, least_gain: float = 0.0) -> int:
-    """Walk each way from `first`, until some steps in a row bring no gain."""
+def climb(
+    merits: Sequence[Callable[[], Any]], first: int, least_gain: float, patience: int = 2
+) -> int:
+    """Walk each way from `first`, until `patience` steps in a row bring no gain."""
     best = first
     for direction in (-1, 1):
         index = first + direction
-        while 0 <= index < len(merits) and (index - best) * direction <= _PATIENCE:
+        while 0 <= index < len(merits) and (index - best) * direction <= patience:
             if merits[index]() > tuple(m + least_gain * abs(m) for m in merits[best]()):
                 best = index
             index += direction

@@ -9,13 +9,12 @@ from pydantic import Field
 
 from wsn_baselines.routing.protocol import N_TUNING_SEEDS, RoutingProtocol, needs_of
 from wsn_gym import TUNED, Search
-from wsn_gym.compiling import Array, compiled, exp, kernel, log, power
+from wsn_gym.compiling import Array, compiled, exp, kernel, log, power, to_db
 from wsn_gym.graphs import true_links
 
 _HALF_DB, _EDGE_DB = -1.0, 0.55  # half of the frames arrive at this SINR, and the edge is this wide
 _ACK_GAIN_DB = 1.2  # a short frame needs less
 _LEAST_PRICE = 0.02
-Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
 class OracleRouter(RoutingProtocol):
@@ -31,7 +30,7 @@ class OracleRouter(RoutingProtocol):
     tuning_passes = 2
     power: Annotated[float, Field(ge=0, le=100)] = TUNED
     margin_db: Annotated[float, Field(ge=-10, le=30)] = TUNED
-    loss_cost: Weight = TUNED
+    loss_cost: Annotated[float, Field(ge=0, le=1000)] = TUNED
 
     def searches(self) -> Mapping[str, Search]:
         for_life, n_seeds = self.config.end == "first_death", N_TUNING_SEEDS // 2
@@ -75,7 +74,7 @@ def _judge_links(
 @kernel
 def _chance(sinr: float, margin_db: float, width_db: float) -> float:
     """A logistic curve is close to a frame's success, averaged over its jitter."""
-    above_db = 4.342944819032518 * log(sinr) - margin_db - _HALF_DB
+    above_db = to_db(sinr) - margin_db - _HALF_DB
     return float(1 / (1 + exp(-above_db / width_db)))
 
 
