@@ -8,14 +8,20 @@ import math
 class NaiveNetwork:
     def __init__(self, env):
         self.config = env.config
-        self.places = [*map(tuple, env.positions), tuple(env.sink)]
+        self.look_at(env)
         self.energy_j = list(env.energy_j)
         self.sink = len(self.energy_j)
         self.living = set(range(self.sink))
         self.delivered = self.rerouted = self.out_of_range = 0
         self.announced = dict.fromkeys(self.living, (self.sink, False))
 
+    def look_at(self, env):
+        self.places = env.positions.tolist()
+        self.sinks = env.sink.reshape(-1, len(self.places[0])).tolist()
+
     def distance_m(self, a, b):
+        if b == self.sink:
+            return min(math.dist(self.places[a], at) for at in self.sinks)
         return math.dist(self.places[a], self.places[b])
 
     def tx_j(self, bits, d):
@@ -114,7 +120,9 @@ class NaiveNetwork:
             for hearer in hearers:
                 bill_j[hearer] += c.control_bits * c.electronics_j_per_bit
 
-        corners = [(x, y) for x in (0, c.field_m) for y in (0, c.field_m)]
+        sides = c.field_m if isinstance(c.field_m, tuple) else (c.field_m, c.field_m)
+        heights = [(min(z), max(z)) for z in list(zip(*self.places, strict=True))[2:]]
+        corners = list(itertools.product(*((0, side) for side in sides), *heights))
         for i in parent:
             if i in heads or children[i]:
                 message(i, max(math.dist(self.places[i], at) for at in corners), set(parent) - {i})

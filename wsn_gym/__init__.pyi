@@ -5,6 +5,7 @@ from .envs.registry import register as register
 from .envs.sb3 import make_sb3_vec_env as make_sb3_vec_env
 from .episodes.bound import lifetime_bound as lifetime_bound
 from .inputs.errors import InputError as InputError
+from .policies.columns import columns as columns
 from .policies.policy import Policy as Policy
 from .policies.registry import make_policy as make_policy
 from .policies.registry import policy_needs as policy_needs

@@ -5,7 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
-from wsn_gym.commands import Env, Jobs, Scheduler, Sets, late_progress, one_thread_each, run_jobs
+from wsn_gym.commands import (
+    Env,
+    Jobs,
+    LowerIsBetter,
+    RankBy,
+    Scheduler,
+    Sets,
+    late_progress,
+    one_thread_each,
+    run_jobs,
+    with_ranking,
+)
 
 
 def train(
@@ -22,6 +33,8 @@ def train(
     hp_file: Annotated[Path | None, Option(help="A TOML file of hyperparameters.")] = None,
     seed: Annotated[int, Option(min=0, help="The training seed, or the first of several.")] = 0,
     seeds: Annotated[int, Option(min=1, help="How many runs. Several go in OUT/seed-N.")] = 1,
+    rank_by: RankBy = None,
+    lower_is_better: LowerIsBetter = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -33,7 +46,7 @@ def train(
 
     runs = {
         out / f"seed-{n}" if seeds > 1 else out: make_recipe(
-            env, algo, n, sets or [], hp or [], hp_file
+            env, algo, n, with_ranking(sets, rank_by, lower_is_better), hp or [], hp_file
         )
         for n in range(seed, seed + seeds)
     }
@@ -46,5 +59,6 @@ def train(
         calls = [(recipe, folder) for folder, recipe in runs.items()]
         bests = run_jobs(loop.train, calls, "Runs", jobs, scheduler)
     for folder, best in zip(runs, bests, strict=True):
+        metric = runs[folder].config().rank_by
         score, steps = best["validation_score"], best["steps"]
-        print(f"{folder}: validation score {score:.4g} after {steps:,} steps")
+        print(f"{folder}: validation {metric} {score:.4g} after {steps:,} steps")

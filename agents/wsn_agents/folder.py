@@ -73,6 +73,8 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         "requires": _storable(space.requires),
         "n_nodes": space.n_nodes,
         "feature_names": space.feature_names,
+        "steers": space.steers,
+        "one_row": space.one_row,
         "masked": getattr(policy, "trained_with_masks", False),
         "class": _name_class(type(policy)),
         "kwargs": json.loads(json.dumps(kwargs, default=lambda v: {"class": _name_class(v)})),
@@ -110,6 +112,7 @@ def read_description(folder: Path) -> dict[str, Any]:
         masked = description.get("masked", "maskable" in origin)
         router = description.get("recipe", {}).get("hyper", {}).get("router", {})
         found = {name: kind(description[name]) for name, kind in kinds.items()}
+        found |= {name: bool(description.get(name)) for name in ("steers", "one_row")}
         return found | {"masked": masked, "router": router}
 
 

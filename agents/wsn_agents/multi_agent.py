@@ -19,6 +19,16 @@ from wsn_gym.compiling import Array
 from wsn_gym.models import NodeBox
 
 
+def _mode(batch: Any) -> Any:
+    """No node steers the sink."""
+    return batch.engine.mode._replace(steers=False)
+
+
+def _seen(batch: Any, n_rows: int) -> NodeBox:
+    engine = batch.engine
+    return NodeBox(engine.task.id, n_rows, engine.features, _mode(batch), batch.config.interface())
+
+
 class NodeAgents(VecEnvWrapper):
     """A node observes two rows: its own, and its network's mean or, for IPPO, its own again.
 
@@ -29,9 +39,9 @@ class NodeAgents(VecEnvWrapper):
     def __init__(self, batch: Any, central: bool, local_share: float) -> None:
         self.venv, self._engine = batch, batch.engine
         self._central, self._local_share = central, local_share
-        engine, config = batch.engine, batch.config
-        seen = NodeBox(engine.task.id, 2, engine.features, engine.mode, config.interface())
-        VecEnv.__init__(self, batch.num_envs * config.n_nodes, seen, engine.mode.space(1))
+        VecEnv.__init__(
+            self, batch.num_envs * batch.config.n_nodes, _seen(batch, 2), _mode(batch).space(1)
+        )
         self.class_attributes = {}
 
     def _split(self, obs: Array) -> Array:
@@ -89,7 +99,8 @@ class Learner(sb3_learner.Learner):
 
     def make_policy(self) -> Any:
         """The same actor, for whole networks."""
-        spaces = (self._batch.observation_space, self._batch.action_space)
+        n_nodes = self._batch.config.n_nodes
+        spaces = _seen(self._batch, n_nodes), _mode(self._batch).space(n_nodes)
         trained = self.model.policy
         policy = NodePolicy(*spaces, lambda _: 0.0, **self.policy_kwargs).to(trained.device)
         policy.actor, policy.heads = trained.actor, trained.heads

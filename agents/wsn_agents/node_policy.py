@@ -93,12 +93,15 @@ class NodePolicy(ActorCriticPolicy):
             NodeEncoder(len(space.feature_names), width, 1), PooledHead(width, 1)
         )
         self.heads = nn.ModuleList(self._make_heads())
-        for head in self.heads:
+        sizes = getattr(self.action_space, "nvec", (1, 1))[-2:] if space.steers else ()
+        self.steering = nn.ModuleList(PooledHead(width, int(size)) for size in sizes)
+        for head in (*self.heads, *self.steering):
             last: Any = getattr(head, "out", head)
             nn.init.orthogonal_(last.weight, 0.01)
             nn.init.zeros_(last.bias)
         if isinstance(self.action_space, Box):
-            start = torch.tensor([STARTING_ACTIONS.get(name, 0.0) for name in space.action_names])
+            starts = [STARTING_ACTIONS.get(name, 0.0) for name in space.action_names]
+            start = torch.tensor(starts + [0.0] * len(self.steering))
             self.register_buffer("start", start)
             self.log_std = nn.Parameter(torch.full_like(start, self.log_std_init))
         else:
@@ -135,13 +138,17 @@ class NodePolicy(ActorCriticPolicy):
         rows, n_shared = self._rows(obs), self.observation_space.n_shared_actions
         nodes = self.actor(rows)
         outputs = [
-            head(nodes, rows) if isinstance(head, Pointer) else head(nodes) for head in self.heads
+            head(nodes, rows) if isinstance(head, Pointer) else head(nodes)
+            for head in (*self.heads, *self.steering)
         ]
+        end = len(self.observation_space.action_names)
         if not isinstance(self.action_space, Box):
-            return NodeChoices(outputs, n_shared, action_masks)
+            return NodeChoices(outputs, n_shared, action_masks, len(self.steering))
 
         def spread(by_name: Tensor) -> Tensor:
-            return torch.cat([by_name[:n_shared], by_name[n_shared:].repeat(rows.shape[1])])
+            return torch.cat(
+                [by_name[:n_shared], by_name[n_shared:end].repeat(rows.shape[1]), by_name[end:]]
+            )
 
         means = torch.cat([output.flatten(1) for output in outputs], 1)
         if self.squash_mean:
@@ -207,6 +214,8 @@ class NodePolicy(ActorCriticPolicy):
             senders = slice(start, start + size)
             others = [head(nodes[:, senders]) for head in list(self.heads)[1:]]
             yield NodeChoices([parent(nodes, rows, senders), *others])
+        if self.steering:
+            yield NodeChoices([head(nodes) for head in self.steering], len(self.steering))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {

@@ -30,24 +30,30 @@ class StoredAgent(ModelPolicy):
         self.path, description = str(path), self.describe(path)
         names = tuple(description["feature_names"])
         if absent := [name for name in names if name not in self.feature_names]:
-            raise InputError(f"{path} needs the columns {absent}: pass features= or detectors=.")
+            raise InputError(
+                f"{path} needs the columns {absent}. Give the features, detectors, heights or "
+                "sink_speed_m_per_step with which it was trained."
+            )
         self._picked = (
             None if names == self.feature_names else [*map(self.feature_names.index, names)]
         )
         mode = load_task(description["env"]).actions[self.config.action]
-        n_nodes = self.config.n_nodes
+        mode, n_nodes = mode._replace(steers=description["steers"]), self.config.n_nodes
+        self._by_row = description["one_row"]
         network, kwargs = self._network_of(path)
         classes = network, kwargs.get("features_extractor_class")
         whole, extractor = (getattr(c, "takes_any_size", False) for c in classes)
-        any_size = whole or (extractor and not mode.per_node)
+        any_size = whole or self._by_row or (extractor and not mode.per_node)
         if not any_size and description["n_nodes"] != self.config.n_nodes:
             raise InputError(
                 f"{path} is not a NodePolicy, so it runs only at n_nodes={description['n_nodes']}."
             )
         features = [self.feature(name) for name in names]
-        seen = NodeBox(description["env"], n_nodes, features, mode, description["requires"])
+        rows, own = (None, mode.of_one_node()) if self._by_row else (n_nodes, mode)
+        seen = NodeBox(description["env"], rows, features, own, description["requires"])
         self._masked = description["masked"] and mode.masks is not None
-        self._network = self._load(path, seen, mode.space(n_nodes))
+        actions = mode.node_space(n_nodes) if self._by_row else mode.space(n_nodes)
+        self._network = self._load(path, seen, actions)
         if hasattr(self._network, "as_router"):  # a part of a protocol, which reads by name itself
             settings = description["router"] if self.ROUTES_AS_TRAINED else {}
             self._network, self._picked = self._network.as_router(env, self.seed, **settings), None
@@ -90,7 +96,8 @@ class StoredAgent(ModelPolicy):
         description, (network, kwargs) = cls.describe(path), cls._network_of(path)
         mode = load_task(description["env"]).actions[description["requires"]["action"]]
         reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
-        local = issubclass(network, NodePolicy) and not reads_others
+        local = issubclass(network, NodePolicy) and not (reads_others or description["steers"])
+        local |= description["one_row"]
         return ("learned",) if local else ("learned", "centralised")
 
     def act(self, obs: Array) -> Array:
@@ -100,10 +107,12 @@ class StoredAgent(ModelPolicy):
 
     def act_alone(self, row: Array) -> Array:
         """One node's action from its own row, as an agent of `parallel_env` sees it."""
-        if getattr(self._network, "hops", 1) or self._network.observation_space.n_shared_actions:
+        space = self._network.observation_space
+        reads_others = getattr(self._network, "hops", 1) or space.n_shared_actions or space.steers
+        if reads_others and not self._by_row:
             raise InputError(f"{self.path} acts on the whole network, not on one node's row.")
         own = np.asarray(row)[self._picked or slice(None)]
-        names = self._network.observation_space.action_names
+        names = space.action_names
         action = self._network.predict(own, deterministic=True)[0]
         return action[: len(names) - (names[-1] == "quarantine")]  # that is the sink's
 
@@ -120,6 +129,8 @@ class ZippedAgent(StoredAgent):
             "requires": space.requires,
             "n_nodes": space.n_nodes,
             "feature_names": space.feature_names,
+            "steers": space.steers,
+            "one_row": space.one_row,
             "masked": policy.trained_with_masks,
         }
 

@@ -123,7 +123,7 @@ def test_the_richest_of_each_group_leads(name):
 
 @pytest.mark.parametrize(("x_m", "expected"), [(10, [0.9, 0.1]), (0, [1, 0])])
 def test_fuzzy_memberships(x_m, expected):
-    memberships(x_m, 0, np.array([0, 40]), np.zeros(2), found := np.empty(2))
+    memberships((x_m, 0, 0), (np.array([0, 40]), np.zeros(2)), found := np.empty(2))
     assert found == pytest.approx(expected)
 
 
@@ -137,11 +137,11 @@ def test_mrfo_finds_fitter_heads_than_as_many_random_tries():
         rng = np.random.default_rng(seed)
         x_m, y_m = rng.uniform(0, 200, (2, 100))
         energies = rng.uniform(0.1, 0.5, 100), np.full(100, 0.5)
-        nodes = Nodes(x_m, y_m, np.hypot(x_m - 100, y_m - 100), *energies, 0, np.uint64(seed))
-        search = HeadSearch(nodes, kmeans(x_m, y_m, 10)[0], 0.25)
+        nodes = Nodes((x_m, y_m), np.hypot(x_m - 100, y_m - 100), *energies, 0, np.uint64(seed))
+        search = HeadSearch(nodes, kmeans((x_m, y_m), 10)[0], 0.25)
 
         def naive_fitness(chosen, nodes=nodes):
-            xy_m, charge = np.column_stack(nodes[:2]), nodes.energy_j / 0.5
+            xy_m, charge = np.column_stack(nodes.at_m), nodes.energy_j / 0.5
             apart_m = np.linalg.norm(xy_m[:, None] - xy_m, axis=2)
             head = chosen[apart_m[:, chosen].argmin(axis=1)]
             member, largest = head != np.arange(100), np.bincount(head).max()

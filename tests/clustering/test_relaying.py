@@ -113,7 +113,7 @@ def test_eeuc_has_more_heads_near_the_sink_only_if_its_radii_are_unequal():
 
 def test_eeuc_takes_the_richer_of_its_two_best_relays():
     xy_m = np.array([(170, 25), (160, 10), (155, 0), (200, 0), (100, 0)], float)  # richest first
-    onward = _choose_relays(*xy_m.T.copy(), np.hypot(*xy_m.T), np.full(5, 50.0), 158.0)
+    onward = _choose_relays(tuple(xy_m.T.copy()), np.hypot(*xy_m.T), np.full(5, 50.0), 158.0)
     assert onward[2:].tolist() == [-1, 1, -1]
 
 

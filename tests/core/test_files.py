@@ -26,7 +26,7 @@ SAVED_AS = [
     "Lab survey\n# x (m) y (m)\n1.5 20\n# moved\n30.25 -4\n7 8.125\n",
     "x_m, y_m, z_m\r1.5, 2e1, 0\r30.25, \N{MINUS SIGN}4, 0\r+7, 8.125, 0\r",
     "id,x,y\n1,1.5,20\n2,30.25,-4\n3,7,8.125\nTotal,38.75,24.125\n",
-    "1.5,20,0\n30.25,-4,0\n7,8.125,1\n",
+    "1.5,20,0\n30.25,-4,0\n7,8.125,0\n",
     "0 0.0 1.5 20\n1 0.0 30.25 -4\n2 0.0 7 8.125\n",  # Cooja's positions.dat
     "1.0e+00 1.5 20\n2.0e+00 30.25 -4\n3.0e+00 7 8.125\n",  # numpy.savetxt, with ids
     "id y x\n1\t20\t1.5\n2\t-4\t30.25\n3\t8.125\t7\n",
@@ -79,9 +79,13 @@ def test_layouts_that_could_be_misread(tmp_path, text, points):
         ("x,y\n1,2\nnan,4\n", "line 3"),
         ("1 2 3\n2 4\n3 5 6\n", "line 2 has 2 values"),
         ("x,y\n1,5,2,5\n", "line 2 has 4 values"),
-        ("id,Latitude,Longitude\n1,48.1,2.3\n", "latitude or longitude"),
-        ("lat lon\n48.1 2.3\n", "latitude or longitude"),
-        ("x (lon),y (lat)\n48.1,2.3\n", "latitude or longitude"),
+        ("id,Latitude,Longitude\n1,148.1,2.3\n", "Are they swapped"),
+        ("lat lon\n48.1 2.3\n0 0\n", "the limit is 500 km"),
+        ("x,y,z\n1,2,3\n4,5,\n", "line 3: z is missing"),
+        ("x,y,z,altitude\n1,2,3,4\n", "several columns could be"),
+        ("x,y,height_ft\n1,2,3\n", "not in metres"),
+        ('{"type": "LineString", "coordinates": [[0, 0], [1, 1]]}', "holds a LineString"),
+        ('{"type": "Point", "coordinates": [0, 0]', "not valid GeoJSON"),
         ("x_km,y_km\n1,2\n", "not in metres"),
         ("Breite;Laenge\n48,1;2,3\n", "hold no x and y"),
         ("10 5 1\n200 6 1\n3000 7 1\n", "Add a header"),
@@ -117,8 +121,8 @@ def test_a_bad_layout_names_its_cause(tmp_path, text, message):
     ("name", "n_nodes", "first"),
     [
         ("mote_locs.txt", 54, [21.5, 23]),
-        ("iotlab-grenoble.csv", 250, [4.25, 27.67]),
-        ("iotlab-strasbourg.csv", 240, [0.93, 0.98]),
+        ("iotlab-grenoble.csv", 250, [4.25, 27.67, 1.98]),
+        ("iotlab-strasbourg.csv", 240, [0.93, 0.98, 0.5]),
     ],
 )
 def test_real_deployments_load_and_run(public_data, name, n_nodes, first):
@@ -179,4 +183,4 @@ def test_any_points_survive_a_spreadsheet(tmp_path_factory, points, style):
     with (path := tmp_path_factory.mktemp("any") / "site.csv").open("w", newline="") as file:
         rows = [[f"{value:,.2f}".translate(marks) for value in row] for row in values]
         csv.writer(file, delimiter=separator).writerows([["x (m)", "y (m)"], *rows])
-    assert read_layout(path, 100) == values.tolist()
+    assert read_layout(path, 100)["layout"] == values.tolist()

@@ -4,7 +4,6 @@ from wsn_gym.attacks.state import GIVEN, HONEST, N_REGIONS, NEAR_SINK, SPREAD, A
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import ATTACK, episode_stream, fold, shuffle_into, stream, uniform
-from wsn_gym.physics.topology import distance2_m2
 
 _ORDER, _DEAL, _PHASE = range(3)
 _REGIONS_ACROSS = 5
@@ -39,7 +38,7 @@ def _pick(net: Attacked, order: Array) -> None:
         for i in order:
             if count == net.n_attackers or not net.honest[i]:
                 continue
-            region, to_sink_m2 = _region(net, i), distance2_m2(net, i, net.n_nodes)
+            region, to_sink_m2 = _region(net, i), net.sink_m2[i]
             if net.attacker_placement == SPREAD and net.region_counts[region] >= quota:
                 continue
             if to_sink_m2 < reach_m2 or (sweep and to_sink_m2 == reach_m2):
@@ -62,7 +61,7 @@ def _reach_m2(net: Attacked) -> float:
     for _ in range(140 if net.attacker_placement == NEAR_SINK else 0):
         middle_m2, count = (low_m2 + high_m2) / 2, 0
         for i in range(net.n_nodes):
-            count += distance2_m2(net, i, net.n_nodes) <= middle_m2
+            count += net.sink_m2[i] <= middle_m2
         if count >= net.n_attackers:
             high_m2 = middle_m2
         else:

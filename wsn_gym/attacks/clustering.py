@@ -18,9 +18,10 @@ from wsn_gym.clustering.rules import NONE
 from wsn_gym.clustering.state import CONTROL, TX
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.nearest import find_nearest, nearest
 from wsn_gym.physics.radio import in_range, packet_tx_j
 from wsn_gym.physics.streams import CHANNEL, fold, stream, uniform
-from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
+from wsn_gym.physics.topology import distance2_m2
 
 SCHEDULING = 3
 LURE = 0.5  # an attacking head seems this much as far away
@@ -72,7 +73,7 @@ def _adjust_parents(net: Net) -> None:
         net.candidates[count] = i
         count += net.head[i] and net.active_kind[i] != HONEST
     if count:
-        find_nearest(net, count, 1)
+        find_nearest(net, count)
         for place in range(net.n_nodes):
             i, lurer = net.tile_order[place], nearest(net, place, 0)
             lurer_m2 = distance2_m2(net, i, lurer)

@@ -18,6 +18,7 @@ from wsn_gym.clustering import task as base
 from wsn_gym.clustering.actions import MODES
 from wsn_gym.clustering.dynamics import is_over, is_whole
 from wsn_gym.clustering.reward import take_soft_minimum, team_reward
+from wsn_gym.clustering.steering import count_steering
 from wsn_gym.core.features import interleave
 from wsn_gym.core.task import Column
 from wsn_gym.jit import maths
@@ -40,7 +41,7 @@ def begin(net: Net) -> None:
 @kernel
 def play(net: Net, action: Array) -> tuple[float, bool]:
     soft_min_before_j, n_honest = net.soft_min_j, net.n_nodes - net.n_attackers
-    read_quarantine(net, action, _N_SHARED[net.action_mode])
+    read_quarantine(net, action[: len(action) - count_steering(net)], _N_SHARED[net.action_mode])
     activate_attackers(net)
     count_watchers(net)
     base.pass_round(net, action)

@@ -8,7 +8,8 @@ import numpy as np
 
 from wsn_gym.attacks.benchmark import suite
 from wsn_gym.attacks.state import Attacked
-from wsn_gym.core.task import Column, Exposed, Scene, Task, positions_m
+from wsn_gym.core.arrays import Exposed, nodes_m
+from wsn_gym.core.task import Column, Scene, Task
 
 _MEANINGS = {
     "attackers_caught": "share of attackers that were ever in quarantine",
@@ -56,13 +57,13 @@ def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], *
         meanings[f"lost_to_{name}"] = f"honest readings lost to {name}"
         meanings[f"energy_lost_to_{name}_j"] = f"honest nodes' energy wasted by {name}"
     exposed: Mapping[str, Exposed] = {
-        k: v._replace(rewards_only=k in hidden) for k, v in base.exposed.items()
+        k: v._replace(rewards_only=v.rewards_only or k in hidden) for k, v in base.exposed.items()
     }
     quarantined = Exposed("(n_envs, N) bool: in quarantine", lambda s: s.quarantined[:, :-1])
 
     def scene(net: Attacked) -> Scene:
-        plain, nodes_m = base.scene(net), positions_m(net)[:-1]
-        marks = {"attacker": nodes_m[~net.honest], "quarantined": nodes_m[net.quarantined[:-1]]}
+        plain, at_m = base.scene(net), nodes_m(net)
+        marks = {"attacker": at_m[~net.honest], "quarantined": at_m[net.quarantined[:-1]]}
         return plain._replace(marked={**plain.marked, **marks})
 
     fields = {

@@ -17,7 +17,8 @@ from wsn_gym.core.features import Feature
 from wsn_gym.core.task import Column
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.topology import list_neighbours
+from wsn_gym.physics.nearest import list_neighbours
+from wsn_gym.physics.topology import index_nodes
 from wsn_gym.routing import observation
 from wsn_gym.routing import task as base
 from wsn_gym.routing.observation import COLUMN, N_TABLE
@@ -28,15 +29,17 @@ from wsn_gym.routing.state import NO_RANK, TABLE_SIZE
 def begin(net: Net) -> None:
     base.begin(net)
     choose_attackers(net)
-    list_neighbours(net)
+    list_neighbours(net, False)
     start_watching(net)
     net.dropped_on_purpose[:] = net.heard_version[:] = 0
 
 
 @kernel
 def play(net: Net, action: Array) -> tuple[float, bool]:
-    if net.max_speed_m > 0.0:
-        list_neighbours(net)
+    if net.was_moved:
+        index_nodes(net)
+    if net.max_speed_m > 0.0 or net.was_moved:
+        list_neighbours(net, True)
     return base.play(net, action)
 
 

@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from wsn_gym.cli.options import Jobs, Policies, Scheduler, Sets, command_line, progress_bar
+from wsn_gym.cli.options import (
+    Jobs,
+    LowerIsBetter,
+    Policies,
+    RankBy,
+    Scheduler,
+    Sets,
+    command_line,
+    progress_bar,
+    with_ranking,
+)
 from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.inputs.specs import is_reference, parse_assignments
 from wsn_gym.inputs.storage import staged
 
 if TYPE_CHECKING:
@@ -30,8 +41,11 @@ def leaderboard(
         list[str] | None, Option(metavar="KEY=A,B,C", help="Repeat for each value of an option.")
     ] = None,
     metric: Annotated[
-        list[str] | None, Option(help="A further metric to show and draw, also along a sweep.")
+        list[str] | None,
+        Option(help="A further metric to show and draw, or file.py:name of your own."),
     ] = None,
+    rank_by: RankBy = None,
+    lower_is_better: LowerIsBetter = False,
     tune: Annotated[
         list[str] | None,
         Option(metavar="LABEL,KEY=A,B,C", help="Search a policy's parameter on training seeds."),
@@ -39,7 +53,9 @@ def leaderboard(
     baseline: Annotated[
         str | None, Option(metavar="LABEL", help="Test against this policy, not the leader.")
     ] = None,
-    traces: Annotated[bool, Option("--traces", help="Write every step to traces.csv.")] = False,
+    traces: Annotated[
+        bool, Option("--traces", help="Write every metric of every step to traces.csv.")
+    ] = False,
     bound: Annotated[bool, Option(help="Compute the lifetime bound.")] = True,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -48,7 +64,6 @@ def leaderboard(
     from wsn_gym.study.workers import one_thread_each
 
     one_thread_each()
-    from wsn_gym.envs.registry import load_task
     from wsn_gym.reports.folder import FolderWriter, claimed
     from wsn_gym.reports.standings import why_left_out
     from wsn_gym.study.evaluation import read_seeds
@@ -58,7 +73,13 @@ def leaderboard(
 
     if traces and not out:
         raise InputError("--traces writes a file, so it needs --out.")
-    cases = plan_cases(env, suite, sets or [], sweep or [])
+    sets = with_ranking(sets, rank_by, lower_is_better)
+    if own := [text for text in metric or () if is_reference(text)]:
+        if "metrics" in parse_assignments(sets):
+            raise InputError("Give your own metrics with --metric or --set metrics=, not both.")
+        sets.append(f"metrics=[{','.join(own)}]")
+    metric = [text.rpartition(":")[2] if text in own else text for text in metric or ()]
+    cases = plan_cases(env, suite, sets, sweep or [])
     entries = plan_entries(cases, policy or [], tune or [], bool(suite))
     chosen = read_seeds(seeds)
     entries, left_out = without_hopeless_tracks(entries, chosen) if suite else (entries, {})
@@ -69,8 +90,8 @@ def leaderboard(
         raise InputError("The suite has nothing left to run. Name the environment, not the suite.")
     if baseline and baseline not in (labels := {run.label for run in study.runs}):
         raise unknown("baseline", baseline, labels)
-    known = {"decision_us"}.union(*(load_task(case.env_id).metric_meanings for case in cases))
-    for name in set(metric or []) - known:
+    known = {"decision_us"}.union(*(case.task().metric_meanings for case in cases))
+    for name in set(metric) - known:
         raise unknown("metric", name, known)
     swept = [text.partition("=")[0].strip() for text in sweep or []]
     with ExitStack() as stack:
@@ -84,7 +105,7 @@ def leaderboard(
         if out and writes:
             stage = stack.enter_context(staged(out, earlier))
             writer = FolderWriter(stage, study, records, command_line(), swept)
-        report(study, records, writer, baseline, metric or [])
+        report(study, records, writer, baseline, metric)
     if writer:
         print(f"Wrote episodes.csv, tables, figures and report.html to {out}")
     elif earlier:

@@ -26,6 +26,11 @@ Policies = Annotated[
         help="A name, a folder, an SB3 zip, file.py:Class or module:Class. May be repeated.",
     ),
 ]
+RankBy = Annotated[
+    str | None,
+    Option(metavar="METRIC", help="The metric to judge by, or file.py:name of your own."),
+]
+LowerIsBetter = Annotated[bool, Option("--lower-is-better", help="Less of that metric is better.")]
 Jobs = Annotated[
     int | None, Option(min=1, help="Jobs to run at once. By default, one for each core or worker.")
 ]
@@ -40,6 +45,28 @@ WORDS: ContextVar[Sequence[str]] = ContextVar("words", default=())  # of the run
 def command_line(replaced: Mapping[str, str] = {}) -> str:
     """The running command, for the records, with some of its words `replaced`."""
     return shlex.join(["wsn-gym", *(replaced.get(word, word) for word in WORDS.get())])
+
+
+def with_ranking(sets: Sequence[str] | None, rank_by: str | None, lower: bool) -> list[str]:
+    """Turn `--rank-by` and `--lower-is-better` into options.
+
+    Args:
+        sets: The texts of `--set`.
+        rank_by: That of `--rank-by`.
+        lower: Whether `--lower-is-better` was given.
+
+    Returns:
+        All as `key=value` texts.
+
+    Example:
+        >>> with_ranking(["n_nodes=20"], "pdr", False)
+        ['n_nodes=20', 'rank_by=pdr']
+    """
+    return [
+        *(sets or ()),
+        *[f"rank_by={rank_by}"] * bool(rank_by),
+        *["lower_is_better=true"] * lower,
+    ]
 
 
 def progress_bar(animated: bool = True) -> Progress:

@@ -13,8 +13,8 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics import paths
+from wsn_gym.physics.nearest import find_nearest, nearest
 from wsn_gym.physics.streams import ACTION, stream, uniform
-from wsn_gym.physics.topology import distance2_m2, find_nearest, nearest
 
 HEADS, TREE, WEIGHTS, RELAYS = map(
     ClusterConfig.action_modes.index, ("heads", "tree", "weights", "relays")
@@ -124,7 +124,7 @@ def _weigh_chances(
         trait[i] = net.energy_j[i] * (N_NEIGHBOURS + 1) / (around_j + 1e-300)
     _add_standardised(net, merit, trait, ENERGY_GAIN * energy)
     for i in range(net.n_nodes):
-        trait[i] = math.sqrt(distance2_m2(net, i, net.n_nodes))
+        trait[i] = math.sqrt(net.sink_m2[i])
     _add_standardised(net, merit, trait, distance)
     for i in range(net.n_nodes):
         trait[i] = net.step - net.last_head_round[i]
@@ -173,11 +173,11 @@ def _join_nearest_head(net: ClusterNet) -> None:
         return
     for k in range(n_heads):
         net.candidates[k] = heads[k]
-    find_nearest(net, n_heads, 1)
+    find_nearest(net, n_heads)
     for place in range(net.n_nodes):
         parent[net.tile_order[place]] = nearest(net, place, 0)
     for i in range(net.n_nodes):
-        parent[i] = parent[i] if net.alive[i] & ~net.head[i] else sink
+        parent[i] = max(parent[i], np.uint32(sink * (net.head[i] | ~net.alive[i])))
 
 
 @kernel
@@ -189,8 +189,8 @@ def _route_heads(net: ClusterNet, action: Array) -> None:
         count += net.head[i]
     for slot, i in enumerate(heads[:count]):
         price = maths.exp(RELAY_COST_GAIN * clip(action[width * i + 1]))
-        sink_m2 = distance2_m2(net, i, sink)
-        paths.place_node(net, net.path_nodes, slot, net.x_m[i], net.y_m[i], sink_m2, price)
+        at_m = net.x_m[i], net.y_m[i], net.z_m[i]
+        paths.place_node(net, net.path_nodes, slot, at_m, net.sink_m2[i], price)
     paths.find_paths(net, net.path_nodes, net.path_blocks, net.relays[:count])
     for k in range(count):
         slot = net.relays[k]

@@ -13,10 +13,18 @@ _MAX_BOUND_NODES = 2000
 _ENERGY_INPUTS = """x_m y_m sink_distance_m direct_cost link_cost energy_j initial_energy_j spent_j
 head rounds_since_head round members link_m scarcity price local_scarcity local_price"""
 
+_STEERING = ("sink-circle", "sink-edge", "sink-waypoints", "sink-scarcity")
 SUITE = Suite(
     "clustering",
     [f"scenario={name}" for name in ClusterConfig.scenarios],
     planners={"none": "planner", "forward": "planner-relays", "fuse": "planner-tree"},
+    # A protocol that does not steer would only repeat its row of `field-200`.
+    own_policies={
+        "scenario=mobile-sink": [
+            *("leach-tuned", "planner", *_STEERING),
+            *(f"{name},base=planner" for name in _STEERING),
+        ]
+    },
 )
 
 DATASET = Dataset(
@@ -39,7 +47,11 @@ DATASET = Dataset(
 
 
 def _why_unbounded(config: ClusterConfig) -> str | None:
-    if config.harvest_j_per_step:
+    if config.events:
+        return "it does not hold with events"
+    if config.steers:
+        return "it does not hold with a moving sink"
+    if config.harvests:
         return "it does not hold with harvesting"
     if config.speed_range_m[1]:
         return "it does not hold with mobility"
@@ -75,6 +87,8 @@ TIMING = Timing(
         SpeedRow(options={"n_nodes": 1000}, target=0.2),
         SpeedRow(options={"n_nodes": 10_000}, target=0.017),
         SpeedRow(options={"action": "relays"}, target=0.6, actions="heads=20%"),
+        SpeedRow(options={"speed_m_per_step": 1}, target=0.6),
+        SpeedRow(options={"speed_m_per_step": 1, "n_nodes": 1000}, target=0.05),
         SpeedRow("PettingZoo", target=0.08),
     ),
     actions={f"heads={s:.0%}": partial(_steady_heads, s) for s in (0.1, 0.01, 0.2, 0.5, 0.99)},

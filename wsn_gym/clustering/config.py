@@ -12,7 +12,6 @@ from wsn_gym.core.config import MAX_STEPS, Length, NetworkConfig, NonNegative, P
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit import maths
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.layouts import PATTERNS
 from wsn_gym.physics.paths import BLOCK, count_blocks
 from wsn_gym.physics.radio import Radio
 
@@ -32,7 +31,10 @@ class ClusterConfig(NetworkConfig):
         "three-tier": {"field_m": 300, **_TIERS, **_TWO_SLOPE},
         "edge-400": {"field_m": 400, "sink": (200, 400), **_TWO_SLOPE},
         "hetero-1000": {"n_nodes": 500, "field_m": 1000, **_TIERS, **_TWO_SLOPE},
+        "two-sinks": {"sink": ((50, 100), (150, 100))},
+        "mobile-sink": {"sink_speed_m_per_step": 10},
     }
+    most_sinks: ClassVar[int] = 1000
     action_modes: ClassVar[tuple[str, ...]] = ("heads", "tree", "weights", "discrete", "relays")
     rewards: ClassVar[tuple[str, ...]] = ("shaped", "lifetime", "delivery")
     protocol_options: ClassVar[tuple[str, ...]] = (*NetworkConfig.protocol_options, "relaying")
@@ -44,6 +46,9 @@ class ClusterConfig(NetworkConfig):
     `fuse` for `tree`, and otherwise `none`."""
     range_m: Length | None = None
     """The longest link. A packet that is sent farther is paid for, and lost."""
+    sink_speed_m_per_step: NonNegative = 0.0
+    """How far the sink can move after a round. Above 0, the action ends with two entries that
+    steer it."""
     reward: str | Callable[..., Any] = "shaped"
     """`shaped`, `lifetime`, `delivery`, or a function `f(before, after)`."""
     end: Literal["first_death", "last_death"] = "first_death"
@@ -51,7 +56,8 @@ class ClusterConfig(NetworkConfig):
     reading that is out of range."""
     max_rounds: int | None = Field(None, ge=1, le=MAX_STEPS)
     """Truncate after this round. By default, after the longest that a battery can last.
-    With harvesting that may be for ever, so it is at most ten times as long, plus one day."""
+    With harvesting or events that may be for ever, so it is at most ten times as long, plus one
+    day."""
     packet_bits: int = Field(4000, ge=1, le=10**9)
     """Size of a reading."""
     control_bits: int = Field(0, ge=0, le=10**9)
@@ -80,6 +86,12 @@ class ClusterConfig(NetworkConfig):
                 "action='relays' sends through other heads, which relaying='none' forbids. "
                 "Use relaying='forward', or action='heads'."
             )
+        if self.steers and len(self.site.sinks_m) > 1:
+            raise InputError("Only a single sink can be steered. Use events to move several.")
+
+    @property
+    def steers(self) -> bool:
+        return self.sink_speed_m_per_step > 0
 
     def forbids(self, needed: Mapping[str, Any]) -> dict[str, Any]:
         lacking, rules = self.lacks(needed), [*RELAYING]
@@ -108,11 +120,21 @@ class ClusterConfig(NetworkConfig):
 
     @property
     def round_limit(self) -> int:
-        if self.max_rounds or not self.harvest_j_per_step:
+        charged = _HARVEST_STRETCH * self.battery_rounds if self.events else 0
+        return self.max_rounds or min(max(self.unaided_rounds, charged), MAX_STEPS)
+
+    @property
+    def unaided_rounds(self) -> int:
+        """The time limit, if there were no events."""
+        if self.max_rounds or not self.harvests:
             return self.max_rounds or self.battery_rounds
         # Half a sine by day averages to 1/π of noon. A battery may also end on a whole day's gain.
-        gain = min(self.harvest_j_per_step / math.pi / self.radio.rx_j, 1 - 1 / _HARVEST_STRETCH)
-        return min(round(self.battery_rounds / (1 - gain)) + self.day_steps, MAX_STEPS)
+        noon_j, sunlight = float(np.max(self.harvest_j_per_step)), self.sunlight
+        mean_j = noon_j * sunlight.mean() if len(sunlight) else noon_j / math.pi
+        gain = min(mean_j / self.radio.rx_j, 1 - 1 / _HARVEST_STRETCH)
+        day_steps = len(sunlight) * self.harvest_row_steps or self.day_steps
+        longest = _HARVEST_STRETCH * self.battery_rounds if len(sunlight) else day_steps
+        return min(round(self.battery_rounds / (1 - gain)) + min(day_steps, longest), MAX_STEPS)
 
     @property
     def typical_round_j(self) -> float:
@@ -129,12 +151,12 @@ class ClusterConfig(NetworkConfig):
         radio, area = self.radio, self.area
         points_m = self.fixed_positions_m
         if points_m is None:
-            points_m = PATTERNS["grid"](400) * self.field_m
-        direct_j = radio.tx_j(np.linalg.norm(points_m - self.sink, axis=1)).mean()
+            points_m = self.spread_out("grid", 400)
+        direct_j = radio.tx_j(self.site.to_sink_m(points_m)).mean()
         heads = maths.geometric_steps(1, self.n_nodes, 100)
         # Mean squared distance to the nearest of so many random points, in a plane or on a line.
         to_head_m2 = np.maximum(
-            area.width_m * area.height_m / (np.pi * heads), (self.field_m / heads) ** 2 / 2
+            area.width_m * area.height_m / (np.pi * heads), (self.site.side_m / heads) ** 2 / 2
         )
         member_j = radio.tx_j(np.sqrt(to_head_m2)) + radio.member_j(direct_j, self.fusion_ratio)
         shares = heads / self.n_nodes
@@ -150,6 +172,8 @@ class ClusterConfig(NetworkConfig):
             "max_steps": self.round_limit,
             "ends_at_first_death": self.end == "first_death",
             "control_bits": self.control_bits,
+            "sink_speed_m": self.sink_speed_m_per_step,
+            "sink_area_m": self.site.sink_area,
             "fusion_ratio": self.fusion_ratio,
             "typical_round_j": self.typical_round_j,
             "typical_head_share": self.typical_head_share,

@@ -9,7 +9,7 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import drain_batteries
 from wsn_gym.physics.radio import in_range, members_cost_j, packets_passed_on, tx_j_per_bit
-from wsn_gym.physics.topology import distance2_m2
+from wsn_gym.physics.topology import distance2_m2, square_m2
 
 
 @kernel
@@ -23,6 +23,8 @@ def play_round(net: ClusterNet) -> None:
     stages.before_paying(net)
     deaths = drain_batteries(net)
     _count_deliveries(net, deaths)
+    if not net.first_death:
+        net.whole_n_heads = net.n_heads
 
 
 @kernel
@@ -36,7 +38,7 @@ def clear_totals(net: ClusterNet) -> None:
     net.arrived[:] = False
     net.arrived[net.n_nodes] = True
     net.delivered_now = net.delivered = net.head_rounds = net.rerouted = net.multi_hop_rounds = 0
-    net.out_of_range = net.first_out_of_range = 0
+    net.out_of_range = net.first_out_of_range = net.n_heads = net.whole_n_heads = 0
     net.delay_slots = 0.0
 
 
@@ -65,6 +67,8 @@ def _route_packets(net: ClusterNet) -> None:
     for i in range(net.n_nodes):
         children[parent[i]] += net.alive[i]
         net.link_m2[i] = distance2_m2(net, i, parent[i])
+    for i in range(net.n_nodes if net.n_sinks > 1 else 0):
+        net.link_m2[i] = net.sink_m2[i] if parent[i] == sink else net.link_m2[i]
     for i in range(net.n_places):
         packets[i], relayed[i], ready[i] = children[i], 0.0, 0.0
     for i in range(net.n_nodes if net.range_m < np.inf else 0):
@@ -140,7 +144,8 @@ def _bill_set_up(net: ClusterNet) -> None:
 @kernel
 def _farthest_corner_m2(net: ClusterNet, i: int) -> float:
     x_m, y_m = net.x_m[i] - net.left_m, net.y_m[i] - net.bottom_m
-    return float(max(x_m, net.width_m - x_m) ** 2 + max(y_m, net.height_m - y_m) ** 2)
+    dx_m, dy_m = max(x_m, net.width_m - x_m), max(y_m, net.height_m - y_m)
+    return square_m2(dx_m, dy_m, max(net.z_m[i] - net.floor_m, net.top_m - net.z_m[i]))
 
 
 @kernel
@@ -149,7 +154,7 @@ def _count_heads(net: ClusterNet) -> None:
     for i in range(net.n_nodes):
         last[i] = max(last[i], now * net.head[i])
         count += net.head[i]
-    net.head_rounds += count
+    net.n_heads, net.head_rounds = count, net.head_rounds + count
 
 
 @kernel

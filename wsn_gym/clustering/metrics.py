@@ -3,7 +3,7 @@
 import numpy as np
 
 from wsn_gym.clustering.state import CAUSES, ClusterNet
-from wsn_gym.core.metrics import EnergyMetrics
+from wsn_gym.core.metrics import KEPT, EnergyMetrics, looks_back
 from wsn_gym.core.task import Column
 
 ENERGY = EnergyMetrics(CAUSES)
@@ -20,6 +20,7 @@ MEANINGS = {
     "pdr": "`delivered` / (nodes * rounds), so a dead node's readings stay due",
     "pdr_living": "`delivered` / readings that living nodes made, which is the papers' ratio",
     "delay_slots": "mean TDMA slots until the sink has a round's packets",
+    "heads": f"number of heads in the last round; {KEPT}",
     "heads_per_round": "mean number of heads",
     "multi_hop_rounds": "rounds in which a reading was relayed, other than by one head",
     "rerouted": "times a node sent direct because its parent was dead or forbidden, or its path "
@@ -59,6 +60,7 @@ def metrics(net: ClusterNet) -> dict[str, float]:
         found["pdr"] = delivered / (n_nodes * rounds)
         found["pdr_living"] = delivered / (int(deaths.sum()) + n_alive * rounds)
         found["delay_slots"] = float(net.delay_slots) / rounds
+        found["heads"] = int(net.whole_n_heads if looks_back(net) else net.n_heads)
         found["heads_per_round"] = int(net.head_rounds) / rounds
     found["multi_hop_rounds"] = int(net.multi_hop_rounds)
     found["rerouted"] = int(net.rerouted)

@@ -1,5 +1,6 @@
 """What each node knows, hears from its neighbours, or is told by the sink."""
 
+import math
 from collections import namedtuple
 from typing import Any
 
@@ -18,7 +19,8 @@ from wsn_gym.core.features import (
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.topology import distance2_m2
+from wsn_gym.physics.nearest import list_neighbours
+from wsn_gym.physics.topology import distance2_m2, index_nodes, refit_boxes
 
 _MEANINGS = {
     **PLACE_MEANINGS,
@@ -50,14 +52,16 @@ _MEANINGS = {
 }
 N_FEATURES = len(_MEANINGS)
 COLUMN: Any = namedtuple("COLUMN", list(_MEANINGS))(*range(N_FEATURES))
+_STEPS_PER_INDEX = 8
 _TINY, _HUGE = 1e-300, 1e300
 
 
 def features(config: ClusterConfig) -> tuple[Feature, ...]:
-    rounds = {"scale": max(config.battery_rounds, config.round_limit), "kind": int}
+    scale = max(config.battery_rounds, config.unaided_rounds)
+    rounds = {"scale": scale, "kind": int, "high": math.ceil(config.round_limit / scale)}
     units = place_units(config)
     units |= {
-        "initial_energy_j": units["energy_j"],
+        "initial_energy_j": {"scale": units["energy_j"]["scale"]},
         "head": {"kind": bool},
         "rounds_since_head": rounds,
         "round": rounds,
@@ -72,18 +76,30 @@ def _share(own: float, other: float) -> float:
 
 @kernel
 def update_position_columns(net: ClusterNet) -> None:
-    """Fill the columns that change only when nodes move."""
+    """Fill the columns that change only when nodes or sinks move. `around_m2` must be current."""
     columns = net.columns
+    write_position_columns(net)
     for i in range(net.n_nodes):
-        to_sink_m2, around_m2 = distance2_m2(net, i, net.n_nodes), 0.0
-        for k in range(N_NEIGHBOURS):
-            around_m2 += distance2_m2(net, i, net.neighbours[i, k])
-        net.direct_j[i] = net.packet_bits * send_j_per_bit(net, to_sink_m2)
-        link_j = net.packet_bits * send_j_per_bit(net, around_m2 / N_NEIGHBOURS)
+        net.direct_j[i] = net.packet_bits * send_j_per_bit(net, net.sink_m2[i])
+    for i in range(net.n_nodes):
+        link_j = net.packet_bits * send_j_per_bit(net, net.around_m2[i] / N_NEIGHBOURS)
         columns[COLUMN.direct_cost, i] = _share(net.direct_j[i], net.typical_round_j)
         columns[COLUMN.link_cost, i] = _share(link_j, net.direct_j[i])
-    write_position_columns(net)
     scale_into(net, COLUMN.initial_energy_j, net.initial_energy_j, 0.0)
+
+
+@kernel
+def find_neighbours(net: ClusterNet) -> None:
+    if net.step % _STEPS_PER_INDEX == 0 or net.was_moved:
+        index_nodes(net)
+    else:
+        refit_boxes(net)
+    list_neighbours(net, net.step > 0)
+    for i in range(net.n_nodes):
+        around_m2 = 0.0
+        for k in range(N_NEIGHBOURS):
+            around_m2 += distance2_m2(net, i, net.neighbours[i, k])
+        net.around_m2[i] = around_m2
 
 
 @kernel

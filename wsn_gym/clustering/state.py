@@ -26,6 +26,8 @@ class ClusterNet(Network):
     typical_round_j: float = setting()
     typical_head_share: float = setting()
     ends_at_first_death: bool = setting(np.bool_)
+    sink_speed_m: float = setting()
+    sink_area_m: Array = array(np.float64, 4)  # where it may go: left, bottom, width and height
 
     # The plan, into which every action mode is decoded
     head: Array = array(np.bool_, "n_nodes")
@@ -43,6 +45,7 @@ class ClusterNet(Network):
 
     # Carried between rounds
     direct_j: Array = array(np.float64, "n_nodes")  # a packet straight to the sink
+    around_m2: Array = array(np.float64, "n_nodes")  # squared distances to its neighbours, summed
     scarcity: Array = array(np.float64, "n_nodes")  # (least energy / own energy) ** 10
     least_energy_j: float = scalar()  # of the living
     mean_scarcity: float = scalar()
@@ -54,6 +57,8 @@ class ClusterNet(Network):
     # Totals
     delivered_now: int = scalar(np.int64)
     delivered: int = scalar(np.int64)
+    n_heads: int = scalar(np.int64)
+    whole_n_heads: int = scalar(np.int64)  # in the last round before the first death
     head_rounds: int = scalar(np.int64)
     multi_hop_rounds: int = scalar(np.int64)
     rerouted: int = scalar(np.int64)

@@ -10,48 +10,58 @@ from wsn_gym.clustering.actions import MODES, decode
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.clustering.dynamics import clear_totals, is_over, play_round
 from wsn_gym.clustering.metrics import COLUMNS, ENERGY, MEANINGS, metrics
-from wsn_gym.clustering.observation import features, observe, update_position_columns
+from wsn_gym.clustering.observation import (
+    features,
+    find_neighbours,
+    observe,
+    update_position_columns,
+)
 from wsn_gym.clustering.reward import own_rewards, team_reward, update_scarcity
 from wsn_gym.clustering.rules import RELAYING
 from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
+from wsn_gym.clustering.steering import steer_sink
+from wsn_gym.core.arrays import NETWORK_ARRAYS, Exposed, nodes_m
 from wsn_gym.core.benchmarking import Tracks
 from wsn_gym.core.task import (
     DELIVERED_TRACE,
-    NETWORK_ARRAYS,
     NETWORK_TRACES,
-    Exposed,
     Scene,
     Task,
+    Trace,
     network_settings,
-    positions_m,
 )
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import harvest
 from wsn_gym.physics.lifecycle import start_network
 from wsn_gym.physics.mobility import move_nodes
-from wsn_gym.physics.topology import index_nodes, list_neighbours
 
 
 @kernel
 def begin(net: ClusterNet) -> None:
     start_network(net)
     clear_totals(net)
-    index_nodes(net)
-    list_neighbours(net)
-    update_position_columns(net)
+    _follow_moves(net, True)
     update_scarcity(net)
 
 
 @kernel
+def _follow_moves(net: ClusterNet, nodes_moved: bool) -> None:
+    if nodes_moved:
+        find_neighbours(net)
+    update_position_columns(net)
+
+
+@kernel
 def pass_round(net: ClusterNet, action: Array) -> None:
+    if net.was_moved:
+        _follow_moves(net, True)
     decode(net, action)
     play_round(net)
     harvest(net)
-    if move_nodes(net):
-        index_nodes(net)
-        list_neighbours(net)
-        update_position_columns(net)
+    nodes_moved = move_nodes(net)
+    if steer_sink(net, action) or nodes_moved:
+        _follow_moves(net, nodes_moved)
     update_scarcity(net)
 
 
@@ -76,7 +86,7 @@ def scene(net: ClusterNet) -> Scene:
     return Scene(
         f"round {net.step}, {net.n_alive} alive",
         np.where(sending, net.parent.astype(int), -1),
-        {"head": positions_m(net)[:-1][net.head & net.alive]},
+        {"head": nodes_m(net)[net.head & net.alive]},
         relayed * (1 + forwarded),
     )
 
@@ -88,7 +98,9 @@ TASK = Task(
     actions=MODES,
     features=features,
     state=ClusterNet,
-    settings=partial(network_settings, n_causes=len(CAUSES), n_neighbours=N_NEIGHBOURS),
+    settings=partial(
+        network_settings, n_causes=len(CAUSES), n_neighbours=N_NEIGHBOURS, renews_lists=True
+    ),
     begin=begin,
     play=play,
     observe=observe,
@@ -120,7 +132,7 @@ TASK = Task(
     breakdowns={"energy spent (J)": ENERGY.by_cause},
     reference_policy="leach-tuned",
     step_label="round",
-    traces=NETWORK_TRACES | DELIVERED_TRACE,
+    traces=NETWORK_TRACES | DELIVERED_TRACE | {"heads": Trace("heads", lambda s: s.n_heads)},
     evaluation_options={"end": "last_death"},
     tuning_goals=(("score", {"end": "first_death"}), ("delivered", {"end": "last_death"})),
     least_telling_score=5,

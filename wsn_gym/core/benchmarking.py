@@ -19,6 +19,7 @@ class Suite(NamedTuple):
         policies: The policies that run unless the user names some. Empty means all that fit.
         planners: For each track, its strongest policy. Where that averages a score under 1, the
             suite leaves the track out.
+        own_policies: For some of the cases, the policies that run there in place of the usual.
 
     Example:
         >>> suite = Suite("sizes", ("n_nodes=10", "n_nodes=100"))
@@ -28,6 +29,7 @@ class Suite(NamedTuple):
     cases: Sequence[str]
     policies: Sequence[str] = ()
     planners: Mapping[str, str] = {}
+    own_policies: Mapping[str, Sequence[str]] = {}
 
 
 class Tracks(NamedTuple):

@@ -1,15 +1,17 @@
 """The options that every environment has, and how they are laid over a scenario."""
 
+import math
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
+from wsn_gym.core.site import Area, Site, fit_site, padded
 from wsn_gym.inputs.errors import InputError, describe, unknown
-from wsn_gym.inputs.options import names_file, overlay, plain, read_options
+from wsn_gym.inputs.options import load_files, overlay, plain, read_options
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.coverage import count_cells
 from wsn_gym.physics.layouts import LAYOUT_NAMES, PATTERNS, RANDOM_LAYOUTS
 from wsn_gym.physics.network import FIXED
 from wsn_gym.physics.topology import MAX_NODES
@@ -31,18 +33,11 @@ NonNegative = Annotated[float, Field(ge=0, le=1e9)]
 Positive = Annotated[float, Field(gt=0, le=1e9), _at_least(1e-18)]
 Length = Annotated[float, Field(gt=0, le=1e9), _at_least(1e-3)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Point = tuple[Coordinate, Coordinate]
+Point = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
 
 MAX_STEPS = 8_000_000  # the most that a float32 observation can count exactly
-
-
-class Area(NamedTuple):
-    """The rectangle in which nodes lie and move."""
-
-    left_m: float
-    bottom_m: float
-    width_m: float
-    height_m: float
+MAY_NOT_COME = ("_death", "_failure")  # the endings of metrics that an episode can end without
+_WORST = -1e100
 
 
 class NetworkConfig(BaseModel):
@@ -69,18 +64,27 @@ class NetworkConfig(BaseModel):
     # What a policy may ask for. All else is the world, which is the same for every policy.
     protocol_options: ClassVar[tuple[str, ...]] = ("action", "detectors", "features")
     # The options that may name a file, each with the names that are not files.
-    path_options: ClassVar[dict[str, tuple[str, ...]]] = {"layout": LAYOUT_NAMES, "detectors": ()}
+    path_options: ClassVar[dict[str, tuple[str, ...]]] = {
+        "layout": LAYOUT_NAMES,
+        "detectors": (),
+        "harvest_trace": (),
+    }
+    most_sinks: ClassVar[int] = 1
 
     scenario: str
     """A named set of options, or the path of a TOML file of them."""
     n_nodes: int = Field(100, ge=1, le=MAX_NODES)
     """Sensors, not counting the sink. A given layout sets it."""
-    field_m: Length = 200.0
-    """Side of the square field. With a given layout the field fits the points."""
+    field_m: Length | tuple[Length, Length] = 200.0
+    """Side of the square field, or its (width, height). With a given layout the field fits the
+    points."""
     layout: str | tuple[Point, ...] = "uniform"
-    """`uniform`, `clustered`, `grid`, `star`, `tree`, an (N, 2) array or a file, in metres."""
-    sink: Point = (0.0, 0.0)
-    """The sink's (x, y) in metres, or `"centre"`, which a given layout has by default."""
+    """`uniform`, `clustered`, `grid`, `star`, `tree`, an (N, 2) or (N, 3) array, or a file."""
+    sink: Point | Annotated[tuple[Point, ...], Field(min_length=1)] = (0.0, 0.0)
+    """The sink's (x, y) or (x, y, z) in metres, or `"centre"`, which a given layout has by default.
+    Clustering also takes a list of sinks."""
+    sensing_range_m: Length | None = None
+    """How far a node senses. It adds the metrics `coverage` and `coverage_steps`."""
     initial_energy_j: Energy | tuple[Energy, ...] = 0.5
     """The battery: one number, or one per node."""
     battery_tiers: tuple[tuple[Energy, Share], ...] = ()
@@ -89,8 +93,12 @@ class NetworkConfig(BaseModel):
     """Random-waypoint speed, or its (lowest, highest). 0 keeps nodes still."""
     pause_steps: int = Field(0, ge=0, le=MAX_STEPS)
     """How long a node rests at each waypoint."""
-    harvest_j_per_step: NonNegative = 0.0
-    """Solar energy offered to each node at noon."""
+    harvest_j_per_step: NonNegative | tuple[NonNegative, ...] = 0.0
+    """Solar energy offered to a node in the brightest step: one number, or one per node."""
+    harvest_trace: Annotated[tuple[NonNegative, ...], Field(min_length=1)] | None = None
+    """Measured sunlight in any unit, as a CSV file or an array. It repeats after its last row."""
+    harvest_row_steps: int = Field(1, ge=1, le=MAX_STEPS)
+    """How many steps each row of `harvest_trace` lasts."""
     day_steps: int = Field(100, ge=2, le=MAX_STEPS)
     """Length of a day and its night. Episodes start at dawn."""
     action: str
@@ -99,6 +107,14 @@ class NetworkConfig(BaseModel):
     """A built-in reward, or a function `f(before, after)`."""
     features: dict[str, Callable[..., Any]] = Field(default_factory=dict)
     """Extra observation columns: a function `f(view)` for each name."""
+    events: Callable[..., Any] | None = None
+    """A function `f(world)` that may change the world before each step."""
+    metrics: dict[str, Callable[..., Any]] = Field(default_factory=dict)
+    """Your own metrics: a function `f(view)` for each name."""
+    rank_by: str = "score"
+    """The metric by which tables rank, policies are tuned and checkpoints are chosen."""
+    lower_is_better: bool = False
+    """Whether less of `rank_by` is better."""
     detectors: tuple[Any, ...] = ()
     """Models whose predictions become columns: names, trained folders, or your own objects."""
     inference_j: NonNegative = 0.0
@@ -107,17 +123,14 @@ class NetworkConfig(BaseModel):
     """`rgb_array` returns pictures, and `human` shows them in a window."""
 
     _given: dict[str, Any] = PrivateAttr()
-    _area: Area = PrivateAttr()
+    _site: Site = PrivateAttr()
     _asked_detectors: list[Any] = PrivateAttr()
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
         """Lay `options` over their scenario, and check the result."""
         given = read_options(options, cls.scenarios, cls.model_fields, cls.path_options)
-        if names_file(given.get("layout"), LAYOUT_NAMES):
-            from wsn_gym.inputs.layout_file import read_layout  # it loads pandas
-
-            given["layout"] = read_layout(Path(given["layout"]), MAX_NODES)
+        load_files(given, LAYOUT_NAMES, MAX_NODES)
         values = overlay(cls.scenarios[given["scenario"]], given)
         cls._fill(values, given)
         if values.get("sink") in ("centre", "center"):
@@ -132,12 +145,8 @@ class NetworkConfig(BaseModel):
 
         derived = config._derived(given)
         config = config.model_copy(update=derived)
-        area = config._fit_area(fit="field_m" not in given)
-        fitted: dict[str, Any] = {"field_m": max(area.width_m, area.height_m) or 1.0}
-        if "sink" not in values | derived:
-            fitted["sink"] = (area.left_m + area.width_m / 2, area.bottom_m + area.height_m / 2)
-        config = config.model_copy(update=fitted)
-        config._given, config._area = given, area
+        config = config._on_site("field_m" in given, "sink" in values | derived)
+        config._given = given
         config._asked_detectors = given.get("detectors", [])
         config._check()
         return config
@@ -150,25 +159,19 @@ class NetworkConfig(BaseModel):
         """The defaults that follow from other, validated, options."""
         return {}
 
-    def _fit_area(self, fit: bool) -> Area:
-        square = Area(0.0, 0.0, self.field_m, self.field_m)
-        if isinstance(self.layout, str):
-            return square
-        if len(self.layout) != self.n_nodes:
+    def _on_site(self, has_field: bool, has_sink: bool) -> Self:
+        """With the field and the sink that follow from the layout."""
+        drawn = isinstance(self.layout, str)
+        if not drawn and len(self.layout) != self.n_nodes:
             raise InputError(
                 f"n_nodes is {self.n_nodes}, but layout has {len(self.layout)} points."
             )
-        low_m, high_m = np.min(self.layout, axis=0), np.max(self.layout, axis=0)
-        if fit:
-            if 0 < (high_m - low_m).max() < 1e-3:
-                raise InputError("layout spans less than a millimetre. Give it in metres.")
-            return Area(*low_m.tolist(), *(high_m - low_m).tolist())
-        if low_m.min() < 0 or high_m.max() > self.field_m:
-            raise InputError(
-                f"layout has points outside the field, 0 to field_m={self.field_m:g}. "
-                "Leave field_m out, and the field fits the points."
-            )
-        return square
+        field_m = self.field_m if drawn or has_field else None
+        site = fit_site(self.layout, field_m, self.sink if has_sink else None)
+        sink = site.sinks_m if len(site.sinks_m) > 1 else site.sinks_m[0]
+        config = self.model_copy(update={"field_m": field_m or site.side_m, "sink": sink})
+        config._site = site
+        return config
 
     def _check(self) -> None:
         """Refuse what is wrong only by name, or only in combination."""
@@ -178,9 +181,10 @@ class NetworkConfig(BaseModel):
             raise unknown("action mode", self.action, self.action_modes)
         if isinstance(self.reward, str) and self.reward not in self.rewards:
             raise unknown("reward", self.reward, self.rewards)
-        if isinstance(self.initial_energy_j, tuple) and len(self.initial_energy_j) != self.n_nodes:
-            count = len(self.initial_energy_j)
-            raise InputError(f"initial_energy_j has {count} values for {self.n_nodes} nodes.")
+        if (count := len(self.site.sinks_m)) > self.most_sinks:
+            raise InputError(f"There are {count} sinks, but the limit here is {self.most_sinks}.")
+        self._check_per_node("initial_energy_j", "harvest_j_per_step")
+        self._check_sunlight()
         if self.battery_tiers:
             if "initial_energy_j" in self._given:
                 raise InputError("Give initial_energy_j or battery_tiers, not both.")
@@ -191,9 +195,37 @@ class NetworkConfig(BaseModel):
         if self.speed_range_m[0] > self.speed_range_m[1]:
             raise InputError("speed_m_per_step must be (lowest, highest), in that order.")
 
+    def _check_per_node(self, *names: str) -> None:
+        for name in names:
+            if isinstance(values := getattr(self, name), tuple) and len(values) != self.n_nodes:
+                raise InputError(f"{name} has {len(values)} values for {self.n_nodes} nodes.")
+
+    def _check_sunlight(self) -> None:
+        if self.harvest_trace is None:
+            if "harvest_row_steps" in self._given:
+                raise InputError("harvest_row_steps has no effect without harvest_trace.")
+        elif "harvest_j_per_step" not in self._given:
+            raise InputError(
+                "harvest_trace gives only the course of the sunlight. Also give "
+                "harvest_j_per_step, the energy that a node gets in its brightest step. If the "
+                f"trace is in joules a step, that is {max(self.harvest_trace):g}."
+            )
+        elif "day_steps" in self._given:
+            raise InputError("day_steps has no effect with harvest_trace. Use harvest_row_steps.")
+
     def replace(self, **changes: Any) -> Self:
         """The same options, but for `changes`."""
         return self.from_options(overlay(self._given, changes))
+
+    def merit(self, metrics: Mapping[str, float], name: str) -> float:
+        """One of an episode's metrics, with a sign under which more is better.
+
+        A death that never came counts as the last step, and any other missing value as the worst.
+        """
+        value = metrics.get(name, math.nan)
+        if math.isnan(value) and name.endswith(MAY_NOT_COME):
+            value = metrics["steps"]
+        return _WORST if math.isnan(value) else -value if self.lower_is_better else value
 
     def was_given(self, name: str) -> bool:
         """Whether an option was set, and not left to its default or the scenario."""
@@ -253,13 +285,42 @@ class NetworkConfig(BaseModel):
         """Equal for two configs under which a policy sees and does the same."""
         named = [getattr(detector, "name", detector) for detector in self.detectors]
         unseen = {"scenario", "reward", "features", "detectors", "render_mode", "end"}
-        return (
-            f"{type(self).__name__}{self.model_dump_json(exclude=unseen)}{[*self.features]}{named}"
-        )
+        values = self.model_dump_json(exclude=unseen | {"events", "metrics"})
+        return f"{type(self).__name__}{values}{[*self.features]}{named}{self.events is None}"
+
+    @property
+    def functions(self) -> tuple[Any, ...]:
+        """The user's own that can change what a policy achieves, or how that is measured."""
+        events = () if self.events is None else (self.events,)
+        return *self.features.values(), *events, *self.metrics.values()
+
+    @property
+    def site(self) -> Site:
+        return self._site
 
     @property
     def area(self) -> Area:
-        return self._area
+        return self._site.area
+
+    @property
+    def steers(self) -> bool:
+        """Whether the action ends with two entries that steer the sink."""
+        return False
+
+    @property
+    def is_still(self) -> bool:
+        """Whether nothing can move."""
+        return not (self.speed_range_m[1] or self.steers or self.events)
+
+    @property
+    def harvests(self) -> bool:
+        return bool(np.any(self.harvest_j_per_step))
+
+    @property
+    def sunlight(self) -> Array:
+        """The rows of `harvest_trace`, as shares of the brightest."""
+        trace = np.array(self.harvest_trace or ())
+        return trace / (trace.max(initial=0.0) or 1.0)
 
     @property
     def speed_range_m(self) -> tuple[float, float]:
@@ -277,31 +338,42 @@ class NetworkConfig(BaseModel):
 
     @property
     def fixed_positions_m(self) -> Array | None:
-        """(N, 2) starting points, or None if each episode draws its own."""
-        if not isinstance(self.layout, str):
-            return np.array(self.layout)
-        if self.layout in PATTERNS:
-            return PATTERNS[self.layout](self.n_nodes) * self.field_m
-        return None
+        """(N, 2) starting points, with heights (N, 3), or None if each episode draws its own."""
+        if isinstance(self.layout, str):
+            return self.spread_out(self.layout, self.n_nodes) if self.layout in PATTERNS else None
+        return padded(self.layout)[:, : 2 + self.site.has_heights]
+
+    def spread_out(self, pattern: str, count: int) -> Array:
+        """Points in one of the fixed patterns, over the whole field."""
+        return padded(PATTERNS[pattern](count) * self.field_m)[:, : 2 + self.site.has_heights]
 
     def settings(self) -> dict[str, Any]:
         """Values for the fields of `Network` that options decide."""
-        fixed_m = self.fixed_positions_m
-        sink_m = np.zeros((2, self.n_nodes + 1))
-        sink_m[:, -1] = self.sink
+        fixed_m, site, range_m = self.fixed_positions_m, self.site, self.sensing_range_m
+        nodes_m = np.zeros((self.n_nodes, 3)) if fixed_m is None else padded(fixed_m)
+        points_m = np.vstack([nodes_m, padded(site.sinks_m)])
         return {
             "n_nodes": self.n_nodes,
             "n_places": self.n_nodes + 1,
             "action_mode": self.action_modes.index(self.action),
             "reward_mode": self.rewards.index(self.reward) if isinstance(self.reward, str) else 0,
             "placement": RANDOM_LAYOUTS[str(self.layout)] if fixed_m is None else FIXED,
-            "fixed_xy_m": 0.0 if fixed_m is None else fixed_m,
-            **self.area._asdict(),
-            "x_m": sink_m[0],
-            "y_m": sink_m[1],
+            "fixed_m": points_m,
+            **dict(zip(("x_m", "y_m", "z_m"), points_m.T, strict=True)),
+            **site.area._asdict(),
+            "floor_m": site.floor_m,
+            "top_m": site.top_m,
+            "has_heights": site.has_heights,
+            "n_sinks": len(site.sinks_m),
+            "n_points": len(points_m),
+            "sensing_range_m": range_m or 0.0,
+            "n_cells": count_cells(site.side_m, range_m) if range_m else 0,
+            "n_own_metrics": len(self.metrics),
             "batteries_j": self.batteries_j,
             "shuffles_batteries": bool(self.battery_tiers),
-            "harvest_j_per_step": self.harvest_j_per_step,
+            "harvests": self.harvests,
+            "harvest_j": self.harvest_j_per_step,
+            "sunlight_row_steps": self.harvest_row_steps,
             "day_steps": self.day_steps,
             "inference_j": self.inference_j * len(self.detectors),
             "min_speed_m": self.speed_range_m[0],

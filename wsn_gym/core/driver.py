@@ -5,8 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from wsn_gym.core.features import append_columns
 from wsn_gym.jit.kernels import TIGHT_LOOPS, compile_lazily, kernel
 from wsn_gym.jit.rows import Array, row_reader
+from wsn_gym.physics.coverage import follow_coverage
 from wsn_gym.physics.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
 from wsn_gym.physics.streams import fold
 
@@ -52,7 +54,12 @@ def build_advance(
                     ended += 1
             else:
                 continue
-            observe(net, obs[e * n_observed : (e + 1) * n_observed])
+            if net.n_cells:
+                follow_coverage(net)
+            net.was_moved, rows = False, obs[e * n_observed : (e + 1) * n_observed]
+            observe(net, rows[: n_observed - net.n_nodes * net.n_appended])
+            if net.n_appended:
+                append_columns(net, rows)
         return ended
 
     advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files

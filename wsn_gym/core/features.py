@@ -1,5 +1,6 @@
 """Observation columns: what one is, how it is decoded, and those that every environment has."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
-from wsn_gym.physics.topology import distance2_m2
+from wsn_gym.physics.topology import measure_to_sinks
 
 
 class Feature(NamedTuple):
@@ -69,7 +70,7 @@ PLACE_MEANINGS = {
     "x_m": ("The node's position from left to right.", "(x - left edge) / field_m"),
     "y_m": ("Its position from bottom to top.", "(x - bottom edge) / field_m"),
     "sink_distance_m": (
-        "Its distance to the sink.",
+        "Its distance to the nearest sink.",
         "x / (distance from the sink to the farthest corner)",
     ),
     "energy_j": ("The energy that it has left.", "x / largest battery"),
@@ -78,20 +79,44 @@ _ALIVE, _ENERGY = map([*PLACE_MEANINGS].index, ("alive", "energy_j"))
 _X, _Y, _SINK_DISTANCE = map([*PLACE_MEANINGS].index, ("x_m", "y_m", "sink_distance_m"))
 
 
+LARGEST = float(np.finfo(np.float32).max)
+_HEIGHT = {"z_m": ("Its height.", "(x - lowest node) / (highest node - lowest node)")}
+_SINK_PLACE = {
+    "sink_x_m": ("The sink's position from left to right.", "(x - left edge) / width"),
+    "sink_y_m": ("The sink's position from bottom to top.", "(x - bottom edge) / height"),
+}
+
+
 def place_units(config: Any) -> dict[str, dict[str, Any]]:
-    """The keyword arguments of each of these `Feature`s."""
-    area, (sink_x_m, sink_y_m) = config.area, config.sink
-    reach_m = math.hypot(
-        abs(area.left_m + area.width_m / 2 - sink_x_m) + area.width_m / 2,
-        abs(area.bottom_m + area.height_m / 2 - sink_y_m) + area.height_m / 2,
-    )
+    """The keyword arguments of each of these `Feature`s.
+
+    Events can take a value anywhere. They lift its limits, and leave its scale as agents know it.
+    """
+    site, area, roamed = config.site, config.area, config.site.sink_area
+    reach_m = min(map(site.farthest_m, site.sinks_m))
+    if config.steers:
+        corners_m = itertools.product(
+            *((low, low + size) for low, size in (roamed[::2], roamed[1::2]))
+        )
+        reach_m = max(site.farthest_m((*at_m, *config.sink[2:])) for at_m in corners_m)
+    high = {"high": LARGEST} if config.events else {}
+    free = {"low": -LARGEST, **high} if config.events else {}
     return {
         "alive": {"kind": bool},
-        "x_m": {"scale": config.field_m, "offset": area.left_m},
-        "y_m": {"scale": config.field_m, "offset": area.bottom_m},
-        "sink_distance_m": {"scale": reach_m or 1.0},
-        "energy_j": {"scale": float(config.batteries_j.max())},
+        "x_m": {"scale": site.side_m, "offset": area.left_m, **free},
+        "y_m": {"scale": site.side_m, "offset": area.bottom_m, **free},
+        "z_m": {"scale": site.top_m - site.floor_m or site.side_m, "offset": site.floor_m, **free},
+        "sink_distance_m": {"scale": reach_m or 1.0, **high},
+        "energy_j": {"scale": float(config.batteries_j.max()), **high},
+        "sink_x_m": {"scale": roamed.width_m or 1.0, "offset": roamed.left_m, **free},
+        "sink_y_m": {"scale": roamed.height_m or 1.0, "offset": roamed.bottom_m, **free},
     }
+
+
+def appended_features(config: Any) -> tuple[Feature, ...]:
+    """The columns that heights and a steered sink add, after those of the task."""
+    meanings = (_HEIGHT if config.site.has_heights else {}) | (_SINK_PLACE if config.steers else {})
+    return described(meanings, place_units(config))
 
 
 def described(meanings: Meanings, units: Mapping[str, Mapping[str, Any]]) -> tuple[Feature, ...]:
@@ -121,15 +146,17 @@ def place_features(config: Any) -> tuple[Feature, ...]:
 def scale_into(net: Network, column: int, values: Array, offset: float) -> None:
     """Fill a column from physical values. Those beyond its range read as the nearest end."""
     out, per_unit = net.columns[column], net.per_unit[column]
+    low, high = net.limits[column, 0], net.limits[column, 1]
     for i in range(net.n_nodes):
-        out[i] = min(max((values[i] - offset) * per_unit, 0.0), 1.0)
+        out[i] = min(max((values[i] - offset) * per_unit, low), high)
 
 
 @kernel
 def write_position_columns(net: Network) -> None:
     """Fill the columns that change only when nodes move."""
+    measure_to_sinks(net)
     for i in range(net.n_nodes):
-        net.work[i] = math.sqrt(distance2_m2(net, i, net.n_nodes))
+        net.work[i] = math.sqrt(net.sink_m2[i])
     scale_into(net, _SINK_DISTANCE, net.work, 0.0)
     scale_into(net, _X, net.x_m, net.left_m)
     scale_into(net, _Y, net.y_m, net.bottom_m)
@@ -142,6 +169,21 @@ def interleave(net: Network, obs: Array, width: int) -> None:
     for i in range(net.n_nodes):
         for column in range(width):
             obs[np.uint64(i * width + column)] = columns[column, i]
+
+
+@kernel
+def append_columns(net: Network, obs: Array) -> None:
+    """Move the task's rows apart, from the last, and write the `appended_features` after each."""
+    width, units, sink = len(obs) // net.n_nodes, net.appended_units, net.n_nodes
+    own = width - net.n_appended
+    for i in range(net.n_nodes - 1, -1, -1):
+        for column in range(own - 1, -1, -1):
+            obs[np.uint64(i * width + column)] = obs[np.uint64(i * own + column)]
+        values_m = net.z_m[i], net.x_m[sink], net.y_m[sink]
+        for k in range(net.n_appended):
+            obs[i * width + own + k] = (values_m[k + 1 - net.has_heights] - units[k, 0]) / units[
+                k, 1
+            ]
 
 
 @kernel

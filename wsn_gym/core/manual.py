@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
+from wsn_gym.core.features import appended_features
 from wsn_gym.core.task import Task
 
 Rows = dict[str, list[str]]  # a name -> the other cells of its row
@@ -32,7 +33,7 @@ def rewards(task: Task, config: Any) -> Rows:
 def features(task: Task, config: Any) -> Rows:
     return {
         re.sub(r"_\d$", "_0…9", feature.name): [feature.meaning, f"`{feature.formula}`"]
-        for feature in task.features(config)
+        for feature in (*task.features(config), *appended_features(config))
     }
 
 
@@ -45,7 +46,7 @@ def options(task: Task, config: Any) -> Rows:
 
 
 def metrics(task: Task, config: Any) -> Rows:
-    return {name: [meaning] for name, meaning in task.metric_meanings.items()}
+    return {name: [meaning] for name, meaning in task.under(config).metric_meanings.items()}
 
 
 def arrays(task: Task, config: Any) -> Rows:
@@ -59,7 +60,7 @@ _SECTIONS: dict[str, Callable[[Task, Any], Rows]] = {
     "which is then kept between 0 and 1": features,
     "Options, with their present values": options,
     'Metrics, in the last step\'s `info["metrics"]`': metrics,
-    "Arrays that your own reward and features can read": arrays,
+    "Arrays that your own reward, features, metrics and events can read": arrays,
 }
 
 

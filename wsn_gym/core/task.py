@@ -1,36 +1,22 @@
 """What a kind of network tells the engine about itself."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wsn_gym.core.actions import ActionMode
+from wsn_gym.core.arrays import NETWORK_ARRAYS, Exposed
 from wsn_gym.core.benchmarking import Bound, Dataset, Suite, Timing, Tracks
 from wsn_gym.core.driver import Advance, build_advance
-from wsn_gym.core.features import Feature
+from wsn_gym.core.features import Feature, appended_features
+from wsn_gym.core.metrics import added_meanings, spread
+from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.topology import index_sizes
-
-
-class Exposed(NamedTuple):
-    """An array that users' rewards and features may read.
-
-    Args:
-        meaning: Its shape and what it holds.
-        read: A function from a batch's state to the array.
-        rewards_only: Whether it rests on ground truth, so that no feature may read it.
-
-    Example:
-        >>> alive = Exposed("(n_envs, N) bool", lambda state: state.alive)
-    """
-
-    meaning: str
-    read: Callable[[Any], Array]
-    rewards_only: bool = False
 
 
 class Column(NamedTuple):
@@ -70,6 +56,7 @@ class Trace(NamedTuple):
         label: The label of its axis.
         read: A function from a batch's state to (n_envs,) values.
         most: A function from the config to the largest value there can be.
+        least: The least value there can be.
 
     Example:
         >>> trace = Trace("least energy (J)", lambda state: state.energy_j.min(axis=1))
@@ -78,6 +65,7 @@ class Trace(NamedTuple):
     label: str
     read: Callable[[Any], Array]
     most: Callable[[Any], float] = lambda config: np.inf
+    least: float = 0.0
 
 
 class Scene(NamedTuple):
@@ -86,7 +74,7 @@ class Scene(NamedTuple):
     Args:
         caption: A line of text above the picture.
         parent: (N,) where each node sends. N is the sink, and a negative number is nowhere.
-        marked: For each of the task's `markers`, the (count, 2) positions that get it.
+        marked: For each of the task's `markers`, the positions that get it, a row for each.
         relayed: (N,) the packets on each node's link if that is part of a relay path, and else 0.
 
     Example:
@@ -99,21 +87,6 @@ class Scene(NamedTuple):
     relayed: Array | None = None
 
 
-def positions_m(state: Network) -> Array:
-    """(..., N + 1, 2): the nodes and then the sink."""
-    return np.stack([state.x_m, state.y_m], axis=-1)
-
-
-NETWORK_ARRAYS = {
-    "positions": Exposed("(n_envs, N, 2) metres", lambda s: positions_m(s)[:, :-1]),
-    "sink": Exposed("(n_envs, 2) metres", lambda s: positions_m(s)[:, -1]),
-    "alive": Exposed("(n_envs, N) bool", lambda s: s.alive),
-    "energy_j": Exposed("(n_envs, N) energy left", lambda s: s.energy_j),
-    "initial_energy_j": Exposed("(n_envs, N) full battery", lambda s: s.initial_energy_j),
-    "spent_j": Exposed("(n_envs, N) energy spent in the last step", lambda s: s.spent_j),
-    "step": Exposed("(n_envs,) steps played", lambda s: s.step),
-}
-
 NETWORK_TRACES = {
     "alive": Trace(
         "living nodes",
@@ -123,19 +96,49 @@ NETWORK_TRACES = {
     "energy_j": Trace(
         "mean energy left (J)",
         lambda s: s.energy_j.mean(axis=1),
-        lambda config: config.batteries_j.mean(),
+        lambda config: np.inf if config.events else config.batteries_j.mean(),
+    ),
+    "energy_spread_j": Trace(
+        "spread of the energy left (J)", lambda s: spread(s.energy_j, s.honest)
     ),
 }
 DELIVERED_TRACE = {"delivered": Trace("readings delivered", lambda s: s.delivered)}
 
 
 def network_settings(
-    config: Any, columns: tuple[Feature, ...], n_causes: int = 1, n_neighbours: int = 1
+    config: Any,
+    columns: tuple[Feature, ...],
+    n_causes: int = 1,
+    n_neighbours: int = 1,
+    renews_lists: bool = False,
 ) -> dict[str, Any]:
     """The config's settings, and the sizes of the arrays that every `Network` has."""
-    per_unit = [1 / feature.scale for feature in columns]
-    sizes = {"n_causes": n_causes, "n_columns": len(per_unit), "per_unit": per_unit}
-    return config.settings() | sizes | index_sizes(config.n_nodes, n_neighbours)
+    settings, appended = config.settings(), appended_features(config)
+    sunlight = config.sunlight[: -(-settings["max_steps"] // config.harvest_row_steps)]
+    return (
+        settings
+        | index_sizes(config.n_nodes, n_neighbours, renews_lists and config.speed_range_m[1] > 0)
+        | {
+            "n_causes": n_causes,
+            "n_columns": len(columns),
+            "per_unit": [1 / feature.scale for feature in columns],
+            "limits": [(feature.low, feature.high) for feature in columns],
+            "n_appended": len(appended),
+            "appended_units": np.reshape([(f.offset, f.scale) for f in appended], (-1, 2)),
+            "n_sunlight_rows": len(sunlight),
+            "sunlight": sunlight,
+        }
+    )
+
+
+# The columns that results and their summaries have beside a task's metrics.
+_TABLE_NAMES = """policy seed spec run tags track case step env bound ran_under decision_us rank
+ranked oracle episodes runs interval of_bound outlived place format_version coverage coverage_steps
+energy_given_j energy_taken_j"""
+
+
+def _own_metric(index: int, state: Network) -> Array:
+    return state.own_metrics[:, index]
 
 
 def _plain_scene(net: Any) -> Scene:
@@ -236,6 +239,55 @@ class Task:
             Its name, which is empty if the environment has no tracks.
         """
         return str(getattr(config, self.tracks.option)) if self.tracks else ""
+
+    def mode_of(self, config: Any) -> ActionMode:
+        """The action that some options ask for.
+
+        Args:
+            config: The options.
+
+        Returns:
+            Its mode, with the entries that steer the sink if there are any.
+        """
+        return self.actions[config.action]._replace(steers=config.steers)
+
+    def under(self, config: Any) -> "Task":
+        """This task as it is tuned for and reported under some options.
+
+        Args:
+            config: The options.
+
+        Returns:
+            A copy with the metrics, columns and traces that the options add, and their tuning goal.
+        """
+        added = added_meanings(config)
+        for name in config.metrics.keys() & {
+            *self.metric_meanings,
+            *self.traces,
+            *_TABLE_NAMES.split(),
+            *vars(config),
+        }:
+            raise InputError(f"The name {name!r} is taken. Choose another for your metric.")
+        meanings, traces = {**self.metric_meanings, **added}, dict(self.traces)
+        if config.rank_by not in meanings:
+            raise unknown("metric to rank by,", config.rank_by, meanings)
+        columns = [*self.columns_under(config, self.columns)]
+        if config.sensing_range_m:
+            columns += [
+                Column("coverage", "coverage", ".1%"),
+                Column("coverage_steps", "coverage steps", ".1f"),
+            ]
+            traces["coverage"] = Trace(
+                "share of the field covered", lambda s: s.coverage, lambda _: 1.0
+            )
+        for k, name in enumerate(config.metrics):
+            columns.append(Column(name, name, ".4g", least=-np.inf))
+            traces[name] = Trace(name, partial(_own_metric, k), least=-np.inf)
+        task = replace(self, metric_meanings=meanings, columns=tuple(columns), traces=traces)
+        if config.rank_by == "score" and not config.lower_is_better:
+            return task
+        goal = config.rank_by, {**self.tuning_goals[0][1], **self.evaluation_options}
+        return replace(task, tuning_goals=(goal,), least_telling_score=-np.inf)
 
     @cached_property
     def advance(self) -> Advance:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from wsn_gym.core.arrays import nodes_m, sink_m
 from wsn_gym.core.manual import describe
-from wsn_gym.core.task import positions_m
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
@@ -64,14 +64,14 @@ class Front:
 
     @property
     def positions(self) -> Array:
-        """(N, 2) metres."""
+        """(N, 2) metres, or with heights (N, 3)."""
         self.engine.require_started()
-        return self._snapshot(positions_m(self.engine.state)[:, :-1])
+        return self._snapshot(nodes_m(self.engine.state))
 
     @property
     def sink(self) -> Array:
-        """(2,) metres."""
-        return self._snapshot(positions_m(self.engine.state)[:, -1])
+        """(2,) metres, or with heights (3,). Several sinks have a row each."""
+        return self._snapshot(sink_m(self.engine.state))
 
     @property
     def energy_j(self) -> Array:

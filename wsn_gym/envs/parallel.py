@@ -25,18 +25,23 @@ def parallel_env(
     *,
     agent_reward: str = "team",
     adversary: bool = False,
+    keep_dead: bool = False,
+    sink_agent: bool = True,
     max_cycles: int | None = None,
     **options: Any,
 ) -> "NetworkParallelEnv":
     """A PettingZoo environment, with the agents `node_0`, `node_1` and so on.
 
-    Each agent has its own row of the observation and of the action. Under attack, an agent `sink`
-    holds the quarantine.
+    Each agent has its own row of the observation and of the action. An agent `sink` holds the
+    quarantine under attack, and steers a sink that can move.
 
     Args:
         env_id: The environment's id.
         agent_reward: "team" gives every node the reward of `gym.make`. "own" gives each its own.
         adversary: Under attack, whether to add the agent `attacker`.
+        keep_dead: Whether a dead node's agent stays to the episode's end, with a reward of 0.
+        sink_agent: If False there is no agent `sink`, so that all agents are alike. No node is
+            then in quarantine, and the sink stays.
         max_cycles: The most steps of an episode.
         **options: Options of the environment.
 
@@ -51,7 +56,7 @@ def parallel_env(
     """
     engine = Engine.from_options(env_id, options)
     engine.limit_steps(max_cycles)
-    return NetworkParallelEnv(engine, agent_reward, adversary)
+    return NetworkParallelEnv(engine, agent_reward, adversary, keep_dead, sink_agent)
 
 
 def aec_env(env_id: str, **options: Any) -> AECEnv[str, Array, Array]:
@@ -62,32 +67,38 @@ def aec_env(env_id: str, **options: Any) -> AECEnv[str, Array, Array]:
 class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
     """A node's agent is terminated in the step in which the node dies, and then leaves.
 
-    The `sink` sees the whole observation, and acts with an entry for each node. The `attacker`
-    sees the mean of its nodes' rows, sets `attack_intensity` to (action + 1) / 2 times the
-    option's, and earns the negative of the team's reward.
+    The `sink` sees the whole observation, and acts with an entry for each node's quarantine, and
+    then the two that steer. The `attacker` sees the mean of its nodes' rows, sets
+    `attack_intensity` to (action + 1) / 2 times the option's, and earns the negative of the team's
+    reward. Under `action="next_hop"`, a node's info has its `action_mask`.
     """
 
-    def __init__(self, engine: Engine, agent_reward: str, adversary: bool) -> None:
+    def __init__(
+        self, engine: Engine, agent_reward: str, adversary: bool, keep_dead: bool, sink_agent: bool
+    ) -> None:
         self.engine = engine
         self._check(agent_reward, adversary)
         self.metadata = {**RENDER_METADATA, "name": engine.task.id, "is_parallelizable": True}
         self.render_mode = self.config.render_mode
         self.state_space = whole = engine.observation_space
-        self._node_names = [f"node_{i}" for i in range(self.config.n_nodes)]
-        self._others = [SINK] * bool(engine.task.base_id) + [ATTACKER] * adversary
+        n_nodes, mode = self.config.n_nodes, engine.mode
+        self._width = len(mode.of_one_node().per_node)
+        self._n_barred = n_nodes * (len(mode.per_node) - self._width)
+        self._node_names = [f"node_{i}" for i in range(n_nodes)]
+        n_sink = self._n_barred + mode.n_steering
+        self._others = [SINK] * bool(n_sink and sink_agent) + [ATTACKER] * adversary
         self.possible_agents = self._node_names + self._others
         self.agents: list[str] = []
-        self._own_rewards = agent_reward == "own"
+        self._own_rewards, self._keeps_dead = agent_reward == "own", keep_dead
         self._nodes = np.arange(0)  # those among `agents`
-        self._width = len(self.action_names) - bool(self._others)
 
-        row = Box(whole.low[: len(self.feature_names)], whole.high[: len(self.feature_names)])
-        chosen: Space[Any] = Box(-1, 1, (self._width,))
-        quarantining: Space[Any] = Box(-1, 1, (self.config.n_nodes,))
+        sinks: Space[Any] = Box(-1, 1, (n_sink,))
         if isinstance(engine.action_space, MultiDiscrete):
-            chosen = MultiDiscrete(engine.action_space.nvec[: self._width])
-            quarantining = MultiDiscrete([2] * self.config.n_nodes)
-        seen, done = {SINK: whole}, {SINK: quarantining, ATTACKER: Box(-1, 1, (1,))}
+            steering = engine.action_space.nvec[len(mode.per_node) * n_nodes :]
+            sinks = MultiDiscrete([*[2] * self._n_barred, *steering])
+        row, chosen = engine.row_space(), mode.node_space(n_nodes)
+        seen = {SINK: whole, ATTACKER: Box(row.low, row.high)}
+        done = {SINK: sinks, ATTACKER: Box(-1, 1, (1,))}
         self.observation_spaces = {a: copy.copy(seen.get(a, row)) for a in self.possible_agents}
         self.action_spaces = {a: copy.copy(done.get(a, chosen)) for a in self.possible_agents}
 
@@ -132,7 +143,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         self._nodes = np.arange(self.config.n_nodes)
         if self.render_mode == "human":
             self._draw()
-        return self._observations(), {agent: {} for agent in self.agents}
+        return self._observations(), self._infos()
 
     def step(self, actions: dict[str, Array]) -> tuple[Any, Any, Any, Any, Any]:
         engine, agents = self.engine, self.agents
@@ -145,9 +156,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         observations, rewards = self._observations(), self._rewards(team.item())
         terminations = dict.fromkeys(agents, False)
         truncations = terminations.copy()
-        infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
-
-        alive = engine.state.alive[0][self._nodes]
+        infos, alive = self._infos(), engine.state.alive[0][self._nodes] | self._keeps_dead
         if ended or not alive.all():
             terminated = np.r_[~alive, [False] * len(self._others)].astype(bool)
             terminated |= engine.status[0] == TERMINATED
@@ -155,7 +164,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             if ended:
                 truncations = dict(zip(agents, (~terminated).tolist(), strict=True))
                 metrics = engine.metrics(0)
-                infos = {agent: {"metrics": metrics.copy()} for agent in agents}
+                infos = {agent: own | {"metrics": metrics.copy()} for agent, own in infos.items()}
             self._nodes = self._nodes[alive]
             self.agents = [] if ended else [a for a in agents if not terminations[a]]
         if self.render_mode == "human":
@@ -164,14 +173,28 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
 
     def split(self, action: Array) -> dict[str, Array]:
         """An action of `gym.make` as the agents': `env.split(policy.predict(env.state())[0])`."""
-        rows = action.reshape(self.config.n_nodes, -1)
+        end = self.config.n_nodes * len(self.action_names)
+        rows = action[:end].reshape(self.config.n_nodes, -1)
         actions = dict(zip(self._node_names, rows[:, : self._width], strict=True))
-        return actions | {SINK: rows[:, -1]} if self._others else actions
+        if SINK in self._others:
+            actions[SINK] = np.concatenate([rows[:, self._width :].ravel(), action[end:]])
+        return actions
+
+    def _infos(self) -> dict[str, dict[str, Any]]:
+        """A mask has an int8 array for each entry, as `action_space.sample` takes it."""
+        infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        if self.engine.mode.masks:
+            masks = self.action_masks().view(np.int8).reshape(self.config.n_nodes, -1)[self._nodes]
+            ends = np.cumsum(self.engine.mode.choices[: self._width])
+            parts = np.split(masks, ends, axis=1)[:-1]
+            for info, mask in zip(infos.values(), zip(*parts, strict=True), strict=False):
+                info["action_mask"] = mask
+        return infos
 
     def _observations(self) -> dict[str, Array]:
         rows = self._obs.reshape(self.config.n_nodes, -1)
         seen = dict(zip(self.agents, rows.take(self._nodes, axis=0), strict=False))
-        if self._others:
+        if SINK in self._others:
             seen[SINK] = self._obs.copy()
         if ATTACKER in self._others:
             seen[ATTACKER] = rows[self.attackers].mean(axis=0, dtype=float).astype(np.float32)
@@ -182,6 +205,10 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         if self._own_rewards and (read := self.engine.task.own_rewards):
             own = read(self.engine.state[0])[self._nodes]
             rewards.update(zip(self.agents, own.tolist(), strict=False))
+        if self._keeps_dead:
+            net = self.engine.state[0]
+            for i in np.flatnonzero(~net.alive & (net.death_step < net.step)).tolist():
+                rewards[self._node_names[i]] = 0.0
         return rewards | {ATTACKER: -team} if ATTACKER in self._others else rewards
 
     def _join(self, actions: dict[str, Array]) -> Array:
@@ -203,11 +230,19 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         if n_living < n_nodes:
             rows, living = np.zeros((n_nodes, self._width), rows.dtype), rows
             rows[self._nodes] = living
-        if self._others:
-            if np.shape(actions[SINK]) != (n_nodes,):
-                raise InputError(f"The sink's action must have shape ({n_nodes},).")
-            rows = np.column_stack([rows, actions[SINK]])
-        return rows.ravel()
+        if SINK not in self._others:  # the engine keeps the sink still
+            free = 0 if self.engine.mode.choices else -1
+            return (
+                np.column_stack([rows, np.full(n_nodes, free, np.int8)]).ravel()
+                if self._n_barred
+                else rows.ravel()
+            )
+        sinks = np.asarray(actions[SINK])
+        if sinks.shape != (shape := self.action_spaces[SINK].shape):
+            raise InputError(f"The sink's action must have shape {shape}.")
+        sinks = sinks if self.engine.mode.choices else as_extremes(sinks)
+        barred = sinks[: self._n_barred].reshape(n_nodes, -1 if self._n_barred else 0)
+        return np.concatenate([np.column_stack([rows, barred]).ravel(), sinks[self._n_barred :]])
 
     def _read_intensity(self, action: Any) -> float:
         if np.size(action) != 1 or not np.isfinite(action).all():

@@ -18,7 +18,7 @@ class NodeBox(Box):
 
     Args:
         env_id: The environment's id.
-        n_nodes: The number of rows.
+        n_nodes: The number of rows, or None for the row of one agent in PettingZoo.
         features: The columns of a row.
         mode: The action mode.
         requires: The options that decide what the inputs and outputs mean.
@@ -29,14 +29,18 @@ class NodeBox(Box):
         (100, ('alive', 'x_m'), ('head',))
     """
 
+    steers = False  # whether the action ends with two entries that steer the sink
+    one_row = False  # whether it is what one node's agent sees
+
     def __init__(
         self,
         env_id: str,
-        n_nodes: int,
+        n_nodes: int | None,
         features: Sequence[Feature],
         mode: ActionMode,
         requires: dict[str, Any],
     ) -> None:
+        self.one_row, n_nodes = n_nodes is None, n_nodes or 1
         low, high = np.array([(f.low, f.high) for f in features], np.float32).T
         super().__init__(np.tile(low, n_nodes), np.tile(high, n_nodes), dtype=np.float32)
         self.env_id = env_id
@@ -44,4 +48,5 @@ class NodeBox(Box):
         self.feature_names = tuple(feature.name for feature in features)
         self.action_names = mode.names
         self.n_shared_actions = len(mode.shared)
+        self.steers = mode.steers
         self.requires = requires

@@ -9,13 +9,17 @@ from gymnasium.vector.utils import batch_space
 
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.front import RENDER_METADATA, Front
-from wsn_gym.inputs.errors import InputError, whole_number
+from wsn_gym.inputs.errors import InputError, unknown, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import DUE, TERMINATED, TRUNCATED
 
 
 class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
-    """What `gym.make_vec` returns. A network restarts on the step after its episode ends."""
+    """What `gym.make_vec` returns. A network restarts on the step after its episode ends.
+
+    With `autoreset_mode="SameStep"` it restarts in the step that ends it. That step's info then has
+    the last observation as `final_obs`, and the metrics in `final_info`.
+    """
 
     metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     _shown = slice(None)
@@ -26,8 +30,13 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
         num_envs: int = 1,
         threads: int = 1,
         max_episode_steps: int | None = None,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
+        name = getattr(autoreset_mode, "value", autoreset_mode)
+        if name not in (modes := ("NextStep", "SameStep")):
+            raise unknown("autoreset_mode", name, modes)
+        self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(name)}
         self.engine = engine = Engine.from_options(env_id, options, num_envs, threads)
         engine.limit_steps(max_episode_steps)
         self.num_envs = engine.n_envs
@@ -70,7 +79,15 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
             terminated, truncated = engine.status == TERMINATED, engine.status == TRUNCATED
             over = terminated | truncated
             info = {"metrics": self._gather_metrics(over), "_metrics": over}
-            engine.status[over] = DUE
+            if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP:
+                engine.status[over] = DUE
+            else:
+                last = np.full(self.num_envs, None, object)
+                for e in over.nonzero()[0].tolist():
+                    last[e] = obs.reshape(self.num_envs, -1)[e].copy()
+                info = {"final_obs": last, "final_info": info}
+                info |= {"_final_obs": over.copy(), "_final_info": over.copy()}
+                engine.reset(over, obs)
         if self.render_mode == "human":
             self._draw()
         return obs.reshape(self.num_envs, -1), rewards, terminated, truncated, info

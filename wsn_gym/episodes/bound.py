@@ -35,7 +35,8 @@ def lifetime_bound(env: Any) -> Any:
         The bound for the present layout. A batch gives an array.
 
     Raises:
-        InputError: With harvesting, mobility, attacks or more than 2,000 nodes.
+        InputError: With harvesting, mobility, a moving sink, events, attacks or
+            more than 2,000 nodes.
 
     Example:
         >>> env = gym.make("WSNCluster-v0", n_nodes=10)

@@ -95,9 +95,9 @@ class Difference(NamedTuple):
 class Comparison:
     """All pairs of the policies in some episodes."""
 
-    def __init__(self, episodes: pd.DataFrame) -> None:
+    def __init__(self, episodes: pd.DataFrame, metric: str = "score") -> None:
         groups = episodes.groupby("policy", sort=False)
-        self._scores = {label: by_run_and_seed(own, "score") for label, own in groups}
+        self._scores = {label: by_run_and_seed(own, metric) for label, own in groups}
         self.tested = episodes["seed"].nunique() >= FEWEST_TESTED_SEEDS
         pairs = list(itertools.combinations(self._scores, 2))
         gaps = [estimate(self._scores[a], self._scores[b]) for a, b in pairs]
@@ -145,16 +145,28 @@ class Comparison:
         return float(f), float(stats.f.sf(f, *dfs))
 
 
+def with_ranked(episodes: pd.DataFrame, column: Column) -> pd.DataFrame:
+    """Copy the metric that ranks to `ranked`. A death that never came counts as the last step."""
+    values = episodes[column.metric]
+    cut = column.settled_by == column.metric
+    return episodes.assign(ranked=values.fillna(episodes["steps"]) if cut else values)
+
+
 def summarise(
-    columns: Sequence[Column], episodes: pd.DataFrame, comparison: Comparison, tracks: Sequence[str]
+    columns: Sequence[Column],
+    episodes: pd.DataFrame,
+    comparison: Comparison,
+    tracks: Sequence[str],
+    lower_is_better: bool = False,
 ) -> pd.DataFrame:
     """A row for each policy, track by track, and best first within each. Oracles come last.
 
+    The first column ranks, and its mean is `ranked`. A value that was cut off counts as it was at
+    the time limit, so that mean is a floor. A policy that lacks some gets no rank.
     Beside each metric's mean stand `cut_<metric>`, the episodes that ended too early to tell it,
-    and `known_<metric>`, those that have it. A score that was cut off counts as its value at the
-    time limit, so its mean is a floor.
+    and `known_<metric>`, those that have it.
     """
-    rows = {}
+    rows, episodes = {}, with_ranked(episodes, columns[0])
     for label, own in episodes.groupby("policy", sort=False):
         tags = own["tags"].iloc[0].split()
         row = {
@@ -164,7 +176,8 @@ def summarise(
             "ran_under": "; ".join(filter(None, own["ran_under"].unique())),
             "episodes": len(own),
             "runs": own["spec"].nunique(),
-            "interval": interval(own, "score"),
+            "interval": interval(own, "ranked"),
+            "ranked": own["ranked"].mean(skipna=False),
             "decision_us": own["decision_us"].median(),  # a pause to collect garbage is no part
         }
         for column in columns:
@@ -174,13 +187,14 @@ def summarise(
             row |= {f"cut_{name}": cut, f"known_{name}": own[name].count()}
         if "bound" in own:
             row["of_bound"] = (own["score"] / own["bound"]).mean()
-        rows[label] = row | {"outlived": row["cut_score"] == len(own)}
+        rows[label] = row | {"cut_ranked": row[f"cut_{columns[0].metric}"]}
+        rows[label]["outlived"] = rows[label]["cut_ranked"] == len(own)
     table = pd.DataFrame.from_dict(rows, orient="index")
     table["place"] = table["track"].map(tracks.index)
     table = table.sort_values(
-        ["place", "oracle", "score", "outlived"], ascending=[True, True, False, False]
+        ["place", "oracle", "ranked", "outlived"], ascending=[True, True, *[lower_is_better] * 2]
     )
     table["rank"] = np.nan
-    for _, track in table[~table["oracle"]].groupby("track"):
+    for _, track in table[~table["oracle"] & table["ranked"].notna()].groupby("track"):
         table.loc[track.index, "rank"] = comparison.ranks(list(track.index), track["outlived"])
     return table

@@ -30,9 +30,43 @@ def read_options(
         raise unknown("scenario", given["scenario"], scenarios)
     if not isinstance(given.get("detectors", []), list):
         given["detectors"] = _listed(given["detectors"])
+    if "frameskip" in given:
+        raise _FrameskipError("Got an unexpected keyword argument 'frameskip'. It is no option.")
     for name in given.keys() - set(known):
         raise unknown("option", name, known)
+    if "metrics" in given:
+        given["metrics"] = _by_name(given["metrics"])
+    if callable(ranked := given.get("rank_by")) and isinstance(given.get("metrics", {}), dict):
+        given["rank_by"] = next(iter(own := _by_name(ranked)))
+        given["metrics"] = given.get("metrics", {}) | own
     return given
+
+
+class _FrameskipError(InputError, TypeError):
+    """TorchRL offers every environment `frameskip`, and tries again without it on this error."""
+
+
+def _by_name(functions: Any) -> Any:
+    """A function, or a list of them, as a dict by their own names."""
+    listed = [functions] if callable(functions) else functions
+    if not (isinstance(listed, list) and all(map(callable, listed))):
+        return functions
+    names = [getattr(function, "__name__", type(function).__name__) for function in listed]
+    if len(set(names)) < len(names) or "<lambda>" in names:
+        raise InputError('Each metric needs a name of its own. Give them as metrics={"name": f}.')
+    return dict(zip(names, listed, strict=True))
+
+
+def load_files(given: dict[str, Any], layouts: Collection[str], most_nodes: int) -> None:
+    """Put what the files of a layout and of sunlight hold in place of their paths."""
+    if names_file(given.get("layout"), layouts):
+        from wsn_gym.inputs.layout_file import read_layout  # it loads pandas
+
+        given |= read_layout(Path(given["layout"]), most_nodes, given.get("sink"))
+    if isinstance(given.get("harvest_trace"), str):
+        from wsn_gym.inputs.sunlight_file import read_sunlight
+
+        given["harvest_trace"] = read_sunlight(Path(given["harvest_trace"]))
 
 
 def plain(value: Any) -> Any:
@@ -41,7 +75,9 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if hasattr(value, "__array__"):
         return np.asarray(value).tolist()
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [item if type(item) is float else plain(item) for item in value]
+    return value
 
 
 def _listed(value: Any) -> list[Any]:

@@ -49,8 +49,10 @@ LAYOUT_NAMES = (*RANDOM_LAYOUTS, *PATTERNS)
 
 @kernel
 def place_nodes(net: Network, key: np.uint64) -> None:
-    """Put every node at its starting point."""
+    """Put every node and sink at its starting point."""
     across, up = fold(key, 0), fold(key, 1)
+    for i in range(net.n_points):
+        net.x_m[i], net.y_m[i], net.z_m[i] = net.fixed_m[i, 0], net.fixed_m[i, 1], net.fixed_m[i, 2]
     for i in range(net.n_nodes):
         if net.placement == UNIFORM:
             net.x_m[i] = net.left_m + net.width_m * uniform(across, i)
@@ -59,9 +61,6 @@ def place_nodes(net: Network, key: np.uint64) -> None:
             blob = int(uniform(fold(key, 2), i) * _N_BLOBS)
             net.x_m[i] = net.left_m + net.width_m * _near_blob(across, blob, i)
             net.y_m[i] = net.bottom_m + net.height_m * _near_blob(up, blob, i)
-        else:
-            net.x_m[i] = net.fixed_xy_m[i, 0]
-            net.y_m[i] = net.fixed_xy_m[i, 1]
 
 
 @kernel

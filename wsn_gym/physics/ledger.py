@@ -7,6 +7,7 @@ import numpy as np
 
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.streams import BATTERY, shuffle_into, stream
 
@@ -27,7 +28,8 @@ def charge_batteries(net: Network) -> None:
     net.cost_j[:] = 0.0
     net.spent_by_cause_j[:] = 0.0
     net.n_alive = net.n_nodes
-    net.harvested_j = net.inferred_j = 0.0
+    net.harvested_j = net.inferred_j = net.given_j = net.taken_j = 0.0
+    net.first_death = 0
 
 
 @kernel
@@ -57,6 +59,8 @@ def drain_batteries(net: Network) -> int:
 @kernel
 def _mark_deaths(net: Network) -> None:
     """A node that cannot pay spends what it has, shared among the causes as its bill was."""
+    for i in range(0 if net.first_death else net.n_nodes):
+        net.whole_energy_j[i] = net.energy_j[i]
     for i in range(net.n_nodes):
         if net.spent_j[i] > net.energy_j[i]:
             unpaid_share = 1.0 - net.energy_j[i] / net.spent_j[i]
@@ -67,18 +71,34 @@ def _mark_deaths(net: Network) -> None:
             net.alive[i] = False
             net.death_step[i] = net.step
             net.n_alive -= 1
+            if net.honest[i] and not net.first_death:
+                net.first_death = net.step
 
 
 @kernel
 def harvest(net: Network) -> None:
-    """Store this step's sunlight: half a sine by day, none by night, up to a full battery."""
-    if net.harvest_j_per_step == 0.0:
+    """Store this step's sunlight, up to a full battery. Unless it was measured, it is half a sine
+    by day and none by night."""
+    if not net.harvests:
         return
-    sun = maths.sin_turns((net.step - 0.5) / net.day_steps)
-    offered_j = net.harvest_j_per_step * max(sun, 0.0)
+    if net.n_sunlight_rows:
+        sun = net.sunlight[(net.step - 1) // net.sunlight_row_steps % net.n_sunlight_rows]
+    else:
+        sun = max(maths.sin_turns((net.step - 0.5) / net.day_steps), 0.0)
     energy_j, stored_j = net.energy_j, net.work[: net.n_nodes]
     for i in range(net.n_nodes):
-        charged_j = min(energy_j[i] + offered_j * net.alive[i], net.initial_energy_j[i])
+        full_j = max(net.initial_energy_j[i], energy_j[i])  # events may have given it more
+        charged_j = min(energy_j[i] + net.harvest_j[i] * sun * net.alive[i], full_j)
         stored_j[i] = charged_j - energy_j[i]
         energy_j[i] = charged_j
     net.harvested_j += maths.total(stored_j)
+
+
+def set_batteries(batch: Network, energy_j: Array, chosen: Array) -> None:
+    """For the user's events, in the `chosen` networks of a batch. The dead take nothing."""
+    held_j = batch.energy_j
+    energy_j = np.where(batch.alive & chosen[:, None], energy_j, held_j)
+    gain_j = energy_j - held_j
+    batch.given_j += np.maximum(gain_j, 0.0).sum(axis=1)
+    batch.taken_j -= np.minimum(gain_j, 0.0).sum(axis=1)
+    held_j[:] = energy_j

@@ -14,8 +14,8 @@ class Network(Row):
     """The state of one network. Subclass it to add fields.
 
     A kernel sees one network, with the fields `n_nodes`, `step`, `alive`, `n_alive`, `energy_j`,
-    `cost_j`, `x_m` and `y_m`. The last two hold the nodes and then the sink. In a batch's state
-    each field has a leading axis of networks.
+    `cost_j`, `x_m`, `y_m` and `z_m`. The last three hold the nodes and then the sink. In a batch's
+    state each field has a leading axis of networks.
 
     Args:
         block: The bytes that hold it. The engine makes them.
@@ -44,18 +44,31 @@ class Network(Row):
     bottom_m: float = setting()
     width_m: float = setting()
     height_m: float = setting()
-    x_m: Array = array(np.float64, "n_places")
-    y_m: Array = array(np.float64, "n_places")
+    floor_m: float = setting()  # the heights of the lowest node and of the highest
+    top_m: float = setting()
+    has_heights: bool = setting(np.bool_)
+    n_sinks: int = setting(np.int64)  # as a receiver, the place N stands for a sender's nearest
+    n_points: int = setting(np.int64)  # nodes and sinks
+    x_m: Array = array(np.float64, "n_points")
+    y_m: Array = array(np.float64, "n_points")
+    z_m: Array = array(np.float64, "n_points")
+    sink_m2: Array = array(np.float64, "n_nodes")  # squared distance to the nearest sink
+    was_moved: bool = scalar(np.bool_)  # by the user's events, before this step
 
     # Energy ledger
     n_causes: int = setting(np.int64)
     shuffles_batteries: bool = setting(np.bool_)
-    harvest_j_per_step: float = setting()
+    harvests: bool = setting(np.bool_)
+    n_sunlight_rows: int = setting(np.int64)
+    sunlight_row_steps: int = setting(np.int64)
     inference_j: float = setting()
     day_steps: int = setting(np.int64)
     n_alive: int = scalar(np.int64)
     harvested_j: float = scalar()
     inferred_j: float = scalar()
+    given_j: float = scalar()  # by the user's events
+    taken_j: float = scalar()
+    first_death: int = scalar(np.int64)  # the step in which an honest node first died, or 0
     alive: Array = array(np.bool_, "n_nodes")
     energy_j: Array = array(np.float64, "n_nodes")
     initial_energy_j: Array = array(np.float64, "n_nodes")
@@ -73,8 +86,8 @@ class Network(Row):
     n_neighbours: int = setting(np.int64)
     n_ranks: int = setting(np.int64)
     tile_order: Array = array(np.uint32, "n_nodes")
-    tile_xy_m: Array = array(np.float64, 2, "n_nodes")
-    box_m: Array = array(np.float64, "n_boxes", 2, 2)  # box, axis, (low, high)
+    tile_xyz_m: Array = array(np.float64, 3, "n_nodes")
+    box_m: Array = array(np.float64, "n_boxes", 3, 2)  # box, axis, (low, high)
     box_span: Array = array(np.int64, "n_boxes", 2)  # its part of `tile_order`
     tile_of: Array = array(np.uint32, "n_nodes")
     candidates: Array = array(np.uint32, "n_places")
@@ -84,6 +97,12 @@ class Network(Row):
     boxes_to_visit: Array = array(np.int64, "n_boxes")
     nearest_keys: Array = array(np.int64, "n_ranks", "n_nodes")
     displaced_keys: Array = array(np.int64, "n_nodes")
+    word_bits: int = setting(np.int64)  # these six serve to renew a tile's lists of neighbours
+    bits: Array = array(np.uint64, "word_bits")
+    newcomers: Array = array(np.uint64, "n_nodes", 2)
+    words: Array = array(np.float64, 4, 128)
+    old_keys: Array = array(np.int64, "n_neighbours", 128)
+    holders: Array = array(np.uint64, 2, "n_nodes")
     neighbours: Array = array(np.uint32, "n_nodes", "n_neighbours")  # nearest first
 
     # Mobility
@@ -97,9 +116,28 @@ class Network(Row):
     # The observation, column by column
     n_columns: int = setting(np.int64)
     per_unit: Array = array(np.float64, "n_columns")  # 1 / scale
+    limits: Array = array(np.float64, "n_columns", 2)  # the least and the greatest observed value
     columns: Array = array(np.float32, "n_columns", "n_nodes")
     work: Array = array(np.float64, "n_places")  # scratch
 
+    n_appended: int = setting(np.int64)  # columns that options add, after the task's own
+    appended_units: Array = array(np.float64, "n_appended", 2)  # offset and scale
+
+    # Metrics of the moment. Those named `whole` keep their last value before the first death.
+    sensing_range_m: float = setting()
+    n_cells: int = setting(np.int64)  # along a side of the field
+    n_sensing: int = scalar(np.int64)  # nodes alive when coverage was last measured
+    coverage: float = scalar()
+    whole_coverage: float = scalar()
+    coverage_steps: float = scalar()
+    n_own_metrics: int = setting(np.int64)
+    own_metrics: Array = array(np.float64, "n_own_metrics")
+    whole_own_metrics: Array = array(np.float64, "n_own_metrics")
+    whole_energy_j: Array = array(np.float64, "n_nodes")
+    covered: Array = array(np.bool_, "n_cells", "n_cells")
+
     # What each episode starts from
-    fixed_xy_m: Array = array(np.float64, "n_nodes", 2)
+    fixed_m: Array = array(np.float64, "n_points", 3)
+    harvest_j: Array = array(np.float64, "n_nodes")  # in a step of the brightest sunlight
+    sunlight: Array = array(np.float64, "n_sunlight_rows")  # as shares of the brightest
     batteries_j: Array = array(np.float64, "n_nodes")

@@ -3,7 +3,7 @@
 This is Dijkstra's method, on nodes that are cut into blocks. A node is *settled* once its path is
 known. A block looks at newly settled nodes only when they could give the next node to settle, and
 then only at those that could help it. Any order of the nodes gives the right paths. An order that
-keeps near nodes together makes the time close to linear.
+keeps near nodes together makes the time close to linear. Blocks are judged as seen from above.
 
 A *key* is the bits of a cost, of which the lowest are replaced by an index. The least key then
 says both what the least cost is and whose it is. An *offer* is the key of a node's cheapest path
@@ -16,13 +16,14 @@ import numpy as np
 
 from wsn_gym.jit.kernels import TIGHT_LOOPS, compiled, kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.points import Points, point
 from wsn_gym.physics.radio import Radio, usable_tx_j
 
 BLOCK = 32
 # The rows of `nodes`, which has a slot for each node. `COST` is that of its path, and `NEXT` is the
 # slot of its next hop, or -1 for the sink. The last four rows list the settled nodes in turn.
-N_NODE_ROWS = 10
-_X, _Y, _PRICE, COST, NEXT, _OFFER, _AT_X, _AT_Y, _ONWARD, _LEAST_OFFER = range(N_NODE_ROWS)
+N_NODE_ROWS = 11
+_X, _Y, _Z, _PRICE, COST, NEXT, _OFFER, _AT_X, _AT_Y, _ONWARD, _LEAST_OFFER = range(N_NODE_ROWS)
 # The rows of `blocks`. `_N_SEEN` settled nodes have made their offers, and none of the others can
 # offer less than `_UNSEEN`.
 N_BLOCK_ROWS = 9
@@ -36,9 +37,7 @@ def count_blocks(n_nodes: int) -> int:
 
 
 @compiled
-def cheapest_paths(
-    radio: Radio, x_m: Array, y_m: Array, sink_m: Array, price: Array
-) -> tuple[Array, Array]:
+def cheapest_paths(radio: Radio, at_m: Points, sink_m: Array, price: Array) -> tuple[Array, Array]:
     """Every node's cheapest path to the sink, through the others and over links in range.
 
     A hop costs what its sender pays to send and its receiver pays to receive, each times that
@@ -46,8 +45,7 @@ def cheapest_paths(
 
     Args:
         radio: The `Radio`.
-        x_m: (N,) the nodes' positions from left to right.
-        y_m: (N,) their positions from bottom to top.
+        at_m: The nodes' x, y and perhaps z, as a tuple of (N,) arrays.
         sink_m: (N,) their distances to the sink.
         price: (N,) what a joule of each node costs. It must be above 0.
 
@@ -57,22 +55,23 @@ def cheapest_paths(
 
     Example:
         >>> radio, x_m = Radio(4000, 50e-9, 5e-9, 100e-12, 0.0), np.array([50.0, 100.0])
-        >>> cheapest_paths(radio, x_m, np.zeros(2), x_m, np.ones(2))[0].tolist()
+        >>> cheapest_paths(radio, (x_m, np.zeros(2)), x_m, np.ones(2))[0].tolist()
         [-1, 0]
     """
-    count, n_blocks = len(x_m), count_blocks(len(x_m))
+    count, n_blocks = len(price), count_blocks(len(price))
     nodes = np.empty((N_NODE_ROWS, n_blocks * BLOCK))
     for i in range(count):
-        place_node(radio, nodes, i, x_m[i], y_m[i], sink_m[i] ** 2, price[i])
+        place_node(radio, nodes, i, point(at_m, i), sink_m[i] ** 2, price[i])
     _find_paths(radio, nodes, np.empty((N_BLOCK_ROWS, n_blocks)), np.empty(count, np.int64))
     return nodes[NEXT, :count].astype(np.int64), nodes[COST, :count]
 
 
 @kernel
 def place_node(
-    radio: Any, nodes: Array, slot: int, x_m: float, y_m: float, sink_m2: float, price: float
+    radio: Any, nodes: Array, slot: int, at_m: tuple[float, ...], sink_m2: float, price: float
 ) -> None:
-    nodes[_X, slot], nodes[_Y, slot], nodes[_PRICE, slot] = x_m, y_m, price
+    nodes[_X, slot], nodes[_Y, slot], nodes[_Z, slot] = at_m
+    nodes[_PRICE, slot] = price
     nodes[_OFFER].view(np.int64)[slot] = _key(price * usable_tx_j(radio, sink_m2), 0)
 
 
@@ -122,7 +121,11 @@ def _cost(key: int) -> float:
 def _start(nodes: Array, blocks: Array, count: int, width: int) -> None:
     for slot in range(count, count_blocks(count) * BLOCK):  # fill the last block
         nodes[_X, slot], nodes[_Y, slot] = nodes[_X, count - 1], nodes[_Y, count - 1]
-        nodes[_OFFER].view(np.int64)[slot], nodes[_PRICE, slot] = _SETTLED, 1.0
+        nodes[_OFFER].view(np.int64)[slot], nodes[_Z, slot], nodes[_PRICE, slot] = (
+            _SETTLED,
+            0.0,
+            1.0,
+        )
     for b in range(count_blocks(count)):
         x_m, y_m = nodes[_X, b * BLOCK :], nodes[_Y, b * BLOCK :]
         left, right, bottom, top = x_m[0], x_m[0], y_m[0], y_m[0]
@@ -172,8 +175,10 @@ def _catch_up(
 def _offer(radio: Radio, nodes: Array, b: int, width: int, j: int, onward: float) -> None:
     x_m, y_m, price = nodes[_X, b * BLOCK :], nodes[_Y, b * BLOCK :], nodes[_PRICE, b * BLOCK :]
     offers, at_x_m, at_y_m = nodes[_OFFER].view(np.int64)[b * BLOCK :], nodes[_X, j], nodes[_Y, j]
+    z_m, at_z_m = nodes[_Z, b * BLOCK :], nodes[_Z, j]
     for i in range(width):
-        link_j = usable_tx_j(radio, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
+        d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 + (z_m[i] - at_z_m) ** 2
+        link_j = usable_tx_j(radio, d2_m2)
         offers[i] = min(offers[i], _key(onward + price[i] * link_j, j + 1))
 
 
@@ -198,23 +203,23 @@ def _find_extremes(nodes: Array, blocks: Array, b: int, width: int) -> None:
     blocks[_DEAREST, b], blocks[_LEAST_PRICE, b] = _cost(dearest), _cost(least_price)
 
 
-def near_together(x_m: Array, y_m: Array, run: int = BLOCK) -> Array:
+def near_together(at_m: Points, run: int = BLOCK) -> Array:
     """An order of some points in which each run of them covers a small area.
 
     Args:
-        x_m: (N,) their positions from left to right.
-        y_m: (N,) their positions from bottom to top.
+        at_m: Their x, y and perhaps z, as a tuple of (N,) arrays.
         run: How many points a run has.
 
     Returns:
         Their indices, strip by strip across the longer side of their area.
 
     Example:
-        >>> near_together(np.zeros(3), np.array([2.0, 0.0, 1.0])).tolist()
+        >>> near_together((np.zeros(3), np.array([2.0, 0.0, 1.0]))).tolist()
         [1, 2, 0]
     """
-    across_m, along_m = sorted((x_m, y_m), key=np.ptp)
-    runs_per_strip = np.sqrt(len(x_m) / run * np.ptp(across_m) / (np.ptp(along_m) or 1.0))
-    strip, strip_size = np.empty(len(x_m), np.int64), run * max(round(runs_per_strip), 1)
-    strip[along_m.argsort(kind="stable")] = np.arange(len(x_m)) // strip_size
+    across_m, along_m = sorted(at_m, key=np.ptp)[-2:]
+    count = len(along_m)
+    runs_per_strip = np.sqrt(count / run * np.ptp(across_m) / (np.ptp(along_m) or 1.0))
+    strip, strip_size = np.empty(count, np.int64), run * max(round(runs_per_strip), 1)
+    strip[along_m.argsort(kind="stable")] = np.arange(count) // strip_size
     return np.lexsort((across_m if runs_per_strip >= 1.5 else along_m, strip))

@@ -1,47 +1,60 @@
-"""Who is near whom, in time close to linear on any layout.
+"""Distances, and a tree of boxes that says who is near a point.
 
-Nodes are split at medians into tiles. A search compares each candidate with a whole tile at
-once: first the tile's own, then those of ever farther boxes, while they can still be nearest to
-any of its nodes. A small network is a single tile.
-
-A *key* is a squared distance whose lowest bits are replaced by a node's index. The least key
-is the nearest node, with ties going to the lowest index.
+Nodes are split at medians into tiles. A small network is a single tile.
 """
+
+from typing import Any
 
 import numpy as np
 
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
-_TILE_NODES = 128
-_INDEX_MASK = _NOBODY = 2**17 - 1
-_FAR = 2**63 - 1
-MAX_NODES = 100_000  # an index must fit the mask
+_TILE_NODES, _SMALL_TILE_NODES = 128, 64
+MAX_NODES = 100_000  # an index must fit in the 17 lowest bits of a key
 
 
-def index_sizes(n_nodes: int, n_neighbours: int) -> dict[str, int]:
-    """The settings that size the index."""
-    depth = ((n_nodes - 1) // _TILE_NODES).bit_length()
+def index_sizes(n_nodes: int, n_neighbours: int, renews: bool) -> dict[str, Any]:
+    """The settings that size the index. Lists that are renewed often are quicker in small tiles."""
+    tile_nodes = _SMALL_TILE_NODES if renews and n_nodes > _TILE_NODES else _TILE_NODES
+    depth = ((n_nodes - 1) // tile_nodes).bit_length()
     return {
         "tree_depth": depth,
         "n_boxes": 2 ** (depth + 1),
         "n_neighbours": n_neighbours,
         "n_ranks": n_neighbours + 1,
+        "word_bits": 64,
+        "bits": np.array([1 << k for k in range(64)], np.uint64),
     }
 
 
 @kernel
 def distance2_m2(net: Network, a: int, b: int) -> float:
-    """The squared distance between two places."""
-    return float((net.x_m[a] - net.x_m[b]) ** 2 + (net.y_m[a] - net.y_m[b]) ** 2)
+    """The squared distance between two nodes or sinks."""
+    flat_m2 = float((net.x_m[a] - net.x_m[b]) ** 2 + (net.y_m[a] - net.y_m[b]) ** 2)
+    return flat_m2 + (net.z_m[a] - net.z_m[b]) ** 2 if net.has_heights else flat_m2
+
+
+@kernel
+def square_m2(dx_m: float, dy_m: float, dz_m: float) -> float:
+    return dx_m * dx_m + dy_m * dy_m + dz_m * dz_m
+
+
+@kernel
+def measure_to_sinks(net: Network) -> None:
+    net.sink_m2[:] = 1e300
+    for sink in range(net.n_nodes, net.n_points):
+        for i in range(net.n_nodes):
+            net.sink_m2[i] = min(net.sink_m2[i], distance2_m2(net, i, sink))
 
 
 @kernel
 def index_nodes(net: Network) -> None:
     """Build the tree over the current positions."""
     for i in range(net.n_nodes):
-        net.tile_order[i], net.tile_xy_m[0, i], net.tile_xy_m[1, i] = i, net.x_m[i], net.y_m[i]
+        net.tile_order[i], net.tile_xyz_m[0, i], net.tile_xyz_m[1, i] = i, net.x_m[i], net.y_m[i]
+    for i in range(net.n_nodes * net.has_heights):
+        net.tile_xyz_m[2, i] = net.z_m[i]
     net.box_span[1, 0], net.box_span[1, 1] = 0, net.n_nodes
     # Box b has the children 2b and 2b + 1; the root is 1 and the second half are tiles.
     for box in range(1, net.n_boxes // 2):
@@ -53,9 +66,24 @@ def index_nodes(net: Network) -> None:
 
 
 @kernel
+def refit_boxes(net: Network) -> None:
+    """After a short move, leave each node in its tile, and only stretch the boxes."""
+    for place in range(net.n_nodes):
+        i = net.tile_order[place]
+        net.tile_xyz_m[0, place], net.tile_xyz_m[1, place] = net.x_m[i], net.y_m[i]
+    edges_m = net.box_m
+    for box in range(net.n_boxes // 2, net.n_boxes):
+        _measure(net, box)
+    for box in range(net.n_boxes // 2 - 1, 0, -1):
+        for axis in range(2):
+            edges_m[box, axis, 0] = min(edges_m[2 * box, axis, 0], edges_m[2 * box + 1, axis, 0])
+            edges_m[box, axis, 1] = max(edges_m[2 * box, axis, 1], edges_m[2 * box + 1, axis, 1])
+
+
+@kernel
 def _measure(net: Network, box: int) -> None:
-    for axis in range(2):
-        along_m = net.tile_xy_m[axis, net.box_span[box, 0] : net.box_span[box, 1]]
+    for axis in range(2 + net.has_heights):
+        along_m = net.tile_xyz_m[axis, net.box_span[box, 0] : net.box_span[box, 1]]
         low_m = high_m = along_m[0]
         for i in range(len(along_m)):
             low_m, high_m = min(low_m, along_m[i]), max(high_m, along_m[i])
@@ -64,10 +92,13 @@ def _measure(net: Network, box: int) -> None:
 
 @kernel
 def _split(net: Network, box: int) -> None:
-    """Halve a box across its longer side, by Hoare's selection."""
+    """Halve a box across its longest side, by Hoare's selection."""
     _measure(net, box)
-    edges_m, order, xy_m = net.box_m[box], net.tile_order, net.tile_xy_m
-    along_m = xy_m[int(edges_m[1, 1] - edges_m[1, 0] > edges_m[0, 1] - edges_m[0, 0])]
+    edges_m, order, xyz_m, longest = net.box_m[box], net.tile_order, net.tile_xyz_m, 0
+    for axis in range(1, 3):
+        if edges_m[axis, 1] - edges_m[axis, 0] > edges_m[longest, 1] - edges_m[longest, 0]:
+            longest = axis
+    along_m = xyz_m[longest]
     start, stop = net.box_span[box, 0], net.box_span[box, 1]
     middle, low, high = (start + stop) // 2, start, stop - 1
     while low < high:
@@ -79,8 +110,8 @@ def _split(net: Network, box: int) -> None:
                 j -= 1
             if i <= j:
                 order[i], order[j] = order[j], order[i]
-                for axis in range(2):
-                    xy_m[axis, i], xy_m[axis, j] = xy_m[axis, j], xy_m[axis, i]
+                for axis in range(2 + net.has_heights):
+                    xyz_m[axis, i], xyz_m[axis, j] = xyz_m[axis, j], xyz_m[axis, i]
                 i, j = i + 1, j - 1
         if j < middle:
             low = i
@@ -91,52 +122,19 @@ def _split(net: Network, box: int) -> None:
 
 
 @kernel
-def list_neighbours(net: Network) -> None:
-    """List each node's nearest others. One that has too few fills its list with itself."""
-    for i in range(net.n_nodes):
-        net.candidates[i] = i
-    ranks = min(net.n_ranks, net.n_nodes)
-    find_nearest(net, net.n_nodes, ranks)
-    for place in range(net.n_nodes):
-        i, skipped = net.tile_order[place], 0
-        for k in range(net.n_neighbours):
-            if k < ranks - 1:
-                skipped |= nearest(net, place, k) == i
-                net.neighbours[i, k] = nearest(net, place, k + skipped)
-            else:
-                net.neighbours[i, k] = i
-
-
-@kernel
-def find_nearest(net: Network, n_candidates: int, ranks: int) -> None:
-    """Find every node's `ranks` nearest among the first `n_candidates` of `net.candidates`.
-
-    Read the answer with `nearest`. `net.candidates` is overwritten.
-    """
-    if net.tree_depth == 0:
-        _clear_tile(net, 1, ranks)
-        _compare_candidates(net, 1, ranks, n_candidates)
-        return
-    _sort_into_tiles(net, n_candidates)
-    for tile in range(net.n_boxes // 2, net.n_boxes):
-        _clear_tile(net, tile, ranks)
-        _search_outwards(net, tile, ranks)
-
-
-@kernel
-def find_within(net: Network, x_m: float, y_m: float, reach_m2: float) -> int:
+def find_within(net: Network, x_m: float, y_m: float, z_m: float, reach_m2: float) -> int:
     """Put the nodes within reach of a point at the front of `net.candidates`, and count them."""
     count, box = 0, 1
     while box:
-        dx_m, dy_m = _gap_m(net, box, 0, x_m, x_m), _gap_m(net, box, 1, y_m, y_m)
-        if dx_m * dx_m + dy_m * dy_m <= reach_m2:
+        dx_m, dy_m = gap_m(net, box, 0, x_m, x_m), gap_m(net, box, 1, y_m, y_m)
+        if square_m2(dx_m, dy_m, gap_m(net, box, 2, z_m, z_m)) <= reach_m2:
             if box < net.n_boxes // 2:
                 box *= 2
                 continue
             for place in range(net.box_span[box, 0], net.box_span[box, 1]):
-                dx_m, dy_m = net.tile_xy_m[0, place] - x_m, net.tile_xy_m[1, place] - y_m
+                dx_m, dy_m = net.tile_xyz_m[0, place] - x_m, net.tile_xyz_m[1, place] - y_m
                 net.candidates[count] = net.tile_order[place]
-                count += dx_m * dx_m + dy_m * dy_m <= reach_m2
+                count += square_m2(dx_m, dy_m, net.tile_xyz_m[2, place] - z_m) <= reach_m2
         while box & 1:  # climb out of right-hand children, then step to the sibling
             box >>= 1
         box += box > 0
@@ -144,102 +142,6 @@ def find_within(net: Network, x_m: float, y_m: float, reach_m2: float) -> int:
 
 
 @kernel
-def nearest(net: Network, place: int, rank: int) -> int:
-    """The candidate of this rank for the node `net.tile_order[place]`."""
-    return int(net.nearest_keys[rank, place] & _INDEX_MASK)
-
-
-@kernel
-def _key(dx_m: float, dy_m: float, node: int) -> int:
-    bits = np.float64(dx_m * dx_m + dy_m * dy_m).view(np.int64)
-    return int((bits & ~_INDEX_MASK) | np.int64(node))
-
-
-@kernel
-def _sort_into_tiles(net: Network, n_candidates: int) -> None:
-    """A tile's candidates start where its nodes do."""
-    ends, first = net.candidates_end, net.first_candidate
-    for tile in range(net.n_boxes // 2, net.n_boxes):
-        ends[tile], first[tile] = net.box_span[tile, 0], _NOBODY
-    for c in net.candidates[:n_candidates]:
-        tile = net.tile_of[c]
-        net.tiled_candidates[ends[tile]] = c
-        ends[tile] += 1
-        first[tile] = min(first[tile], c)
-    for box in range(net.n_boxes // 2 - 1, 0, -1):
-        first[box] = min(first[2 * box], first[2 * box + 1])
-
-
-@kernel
-def _search_outwards(net: Network, tile: int, ranks: int) -> None:
-    """Visit the boxes, the nearer of two first. `limit` is the worst key that the tile holds."""
-    waiting, n_waiting, limit = net.boxes_to_visit, 1, _FAR
-    waiting[0] = 1
-    while n_waiting:
-        n_waiting -= 1
-        box = waiting[n_waiting]
-        if _least_key(net, tile, box) >= limit:
-            continue
-        if box < net.n_boxes // 2:
-            right_first = _least_key(net, tile, 2 * box + 1) < _least_key(net, tile, 2 * box)
-            waiting[n_waiting] = 2 * box + 1 - right_first
-            waiting[n_waiting + 1] = 2 * box + right_first
-            n_waiting += 2
-            continue
-        count = 0
-        for c in net.tiled_candidates[net.box_span[box, 0] : net.candidates_end[box]]:
-            x_m, y_m = net.x_m[c], net.y_m[c]
-            net.candidates[count] = c
-            count += _key(_gap_m(net, tile, 0, x_m, x_m), _gap_m(net, tile, 1, y_m, y_m), c) < limit
-        if count:
-            _compare_candidates(net, tile, ranks, count)
-            worst = net.nearest_keys[ranks - 1, net.box_span[tile, 0] : net.box_span[tile, 1]]
-            limit = 0
-            for i in range(len(worst)):
-                limit = max(limit, worst[i])
-
-
-@kernel
-def _gap_m(net: Network, box: int, axis: int, low_m: float, high_m: float) -> float:
+def gap_m(net: Network, box: int, axis: int, low_m: float, high_m: float) -> float:
     """From a box to a stretch of one axis."""
     return float(max(net.box_m[box, axis, 0] - high_m, low_m - net.box_m[box, axis, 1], 0.0))
-
-
-@kernel
-def _least_key(net: Network, tile: int, box: int) -> int:
-    """No candidate in the box has a lesser key for any node of the tile."""
-    edges_m, first = net.box_m[box], net.first_candidate[box]
-    dx_m = _gap_m(net, tile, 0, edges_m[0, 0], edges_m[0, 1])
-    dy_m = _gap_m(net, tile, 1, edges_m[1, 0], edges_m[1, 1])
-    return _FAR if first == _NOBODY else _key(dx_m, dy_m, first)
-
-
-@kernel
-def _clear_tile(net: Network, tile: int, ranks: int) -> None:
-    for rank in range(ranks):
-        net.nearest_keys[rank, net.box_span[tile, 0] : net.box_span[tile, 1]][:] = _FAR
-
-
-@kernel
-def _compare_candidates(net: Network, tile: int, ranks: int, n_candidates: int) -> None:
-    start, stop = net.box_span[tile, 0], net.box_span[tile, 1]
-    x_m, y_m = net.tile_xy_m[0, start:stop], net.tile_xy_m[1, start:stop]
-    best, displaced = net.nearest_keys[0, start:stop], net.displaced_keys[start:stop]
-    for c in net.candidates[:n_candidates]:
-        cx_m, cy_m = net.x_m[c], net.y_m[c]
-        if ranks == 1:
-            for i in range(len(best)):
-                best[i] = min(best[i], _key(x_m[i] - cx_m, y_m[i] - cy_m, c))
-        else:
-            worst, n_improved = net.nearest_keys[ranks - 1, start:stop], 0
-            for i in range(len(best)):
-                displaced[i] = _key(x_m[i] - cx_m, y_m[i] - cy_m, c)
-                n_improved += displaced[i] < worst[i]
-            for rank in range(ranks if n_improved else 0):
-                _keep_nearer(net.nearest_keys[rank, start:stop], displaced)
-
-
-@kernel
-def _keep_nearer(kept: Array, offered: Array) -> None:
-    for i in range(len(kept)):
-        kept[i], offered[i] = min(kept[i], offered[i]), max(kept[i], offered[i])

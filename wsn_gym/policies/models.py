@@ -32,6 +32,7 @@ class ModelPolicy(Policy):
     """
 
     _masked = False
+    _by_row = False  # the model reads one node's row, and gives that node's action
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
@@ -66,26 +67,43 @@ class ModelPolicy(Policy):
         Returns:
             Its actions.
         """
+        if self._by_row:
+            return self._ask_each_node(model, obs)
         if not self._masked:
             return self.delegate(model, obs)
+        return self.delegate(model, obs, action_masks=self._masks(obs))
+
+    def _ask_each_node(self, model: Any, obs: Array) -> Array:
+        n_nodes, extra = self.config.n_nodes, {}
+        if (starts := self._call.get("episode_start")) is not None:
+            self._call["episode_start"] = np.repeat(starts, n_nodes)
+        if self._masked:
+            masks = self._masks(obs).reshape(len(obs) * n_nodes, -1)
+            extra["action_masks"] = masks[:, : sum(self._mode.of_one_node().choices)]
+        actions = self.delegate(model, obs.reshape(len(obs) * n_nodes, -1), **extra)
+        return np.reshape(actions, (len(obs), -1))
+
+    def _masks(self, obs: Array) -> Array:
         masks = np.concatenate([engine.action_masks() for engine in engines_of(self._env)])
         if len(masks) != len(obs):
             raise InputError(
                 f"This model takes its action masks from the {len(masks)} networks that it was "
                 f"made for, but it got {len(obs)} observations."
             )
-        return self.delegate(model, obs, action_masks=masks)
+        return masks
 
 
 class _AsTrained(ModelPolicy):
-    def __init__(self, env: Any, model: Any, normaliser: Any, masked: bool) -> None:
+    def __init__(self, env: Any, model: Any, normaliser: Any, masked: bool, by_row: bool) -> None:
         super().__init__(env)
+        self._by_row = by_row
         self._model, self._normaliser, self._masked = model, normaliser, masked
 
     def act(self, obs: Array) -> Array:
-        return self.ask(
-            self._model, self._normaliser.normalize_obs(obs) if self._normaliser else obs
-        )
+        if self._normaliser:
+            seen = obs.reshape(-1, *self._normaliser.observation_space.shape)
+            obs = self._normaliser.normalize_obs(seen).reshape(obs.shape)
+        return self.ask(self._model, obs)
 
 
 def takes_masks(model: Any) -> bool:
@@ -113,16 +131,20 @@ def as_trained(label: str, model: Any, engine: Engine) -> Any:
             f"{label} was trained on other features than these options give. "
             "Save it with wsn_agents.save, and it finds its own by name."
         )
+    by_row = getattr(space, "shape", None) == (len(own.feature_names),) and not engine.mode.shared
+    if by_row and not isinstance(space, NodeBox):
+        space = engine.row_space()
     normaliser = None
     if hasattr(model, "get_vec_normalize_env"):  # a model of Stable-Baselines3
         normaliser = model.get_vec_normalize_env()
         normaliser = normaliser if normaliser and normaliser.norm_obs else None
-        if normaliser and space.shape != own.shape:  # type: ignore[union-attr]
+        if normaliser and not by_row and space.shape != own.shape:  # type: ignore[union-attr]
             raise InputError(f"{label} has a normaliser, so it runs only at its own n_nodes.")
-        seen = own if space == own else space
+        seen = own if space == own and not by_row else space
         refuse_wrapped(label, seen, model.action_space, None if normaliser else model._last_obs)
     masked = bool(engine.mode.masks) and takes_masks(model)
-    return _AsTrained(engine, model, normaliser, masked) if normaliser or masked else model
+    wraps = normaliser or masked or by_row
+    return _AsTrained(engine, model, normaliser, masked, by_row) if wraps else model
 
 
 def refuse_wrapped(label: str, space: Any, action_space: Any, last_obs: Any) -> None:
@@ -150,5 +172,8 @@ def refuse_wrapped(label: str, space: Any, action_space: Any, last_obs: Any) -> 
             "object, or train with norm_obs=False: observations are already scaled."
         )
     mode = load_task(space.env_id).actions[space.requires["action"]]
-    if action_space != mode.space(space.n_nodes):
+    own = mode._replace(steers=space.steers).space(space.n_nodes)
+    if space.one_row:  # the number of parents to choose from is that of its training
+        own = mode.node_space(int(action_space.nvec[0]) - 1 if hasattr(action_space, "nvec") else 1)
+    if action_space != own:
         raise InputError(f"{label} was trained under a wrapper that changed its actions.")

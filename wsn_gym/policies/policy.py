@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.engine.validation import as_extremes
 from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.unwrapping import engine_of
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
+from wsn_gym.policies.actions import completed, with_quarantine
 from wsn_gym.policies.columns import Columns
 from wsn_gym.policies.draws import row_keys, uniform_rows
 from wsn_gym.policies.parameters import check_parameters
@@ -131,8 +131,9 @@ class Policy:
         actions = self._as_numbers(self.act(obs.reshape(-1, width)))
         shape = obs.shape[:-1] + self._action_shape
         try:
-            if self._mode.per_node[-1:] == (QUARANTINE,) and actions.size != math.prod(shape):
-                actions = self.quarantine(actions.reshape(obs.size // width, -1), False)
+            if actions.size != math.prod(shape):
+                given = actions.reshape(obs.size // width, -1)
+                actions = completed(self._mode, self.config.n_nodes, given)
             return actions.reshape(shape), self._call["state"]
         except ValueError:
             raise InputError(
@@ -192,21 +193,24 @@ class Policy:
         Returns:
             The actions for the environment under attack.
         """
-        mode, n_nodes = self._mode, self.config.n_nodes
         actions = self._as_numbers(actions).reshape(len(actions), -1)
-        n_shared = len(mode.shared)
-        width = len(mode.per_node)
-        whole = np.empty((len(actions), n_shared + n_nodes * width), self.action_space.dtype)
-        whole[:, :n_shared] = actions[:, :n_shared]
-        given = actions[:, n_shared:].reshape(
-            len(actions), n_nodes, -1 if actions.shape[1] > n_shared else 0
-        )
-        if given.shape[2] not in (width - 1, width):
-            raise ValueError("wrong shape")
-        for column in range(width - 1):
-            whole[:, n_shared + column :: width] = given[..., column]
-        whole[:, n_shared + width - 1 :: width] = np.where(barred, 1, 0 if mode.choices else -1)
-        return whole
+        return with_quarantine(self._mode, self.config.n_nodes, actions, barred)
+
+    def steer(self, actions: Array, velocity: Array) -> Array:
+        """Add the entries that steer the sink. If `act` returns actions without them, it stays.
+
+        Args:
+            actions: (n_envs, ...) actions for the nodes.
+            velocity: (n_envs, 2) the sink's move along x and y, as shares of its speed.
+
+        Returns:
+            The actions for an environment with `sink_speed_m_per_step` above 0.
+        """
+        if not self._mode.steers:
+            raise InputError("The sink cannot move. Set sink_speed_m_per_step above 0.")
+        mode, n_nodes = self._mode, self.config.n_nodes
+        whole = completed(mode, n_nodes, self._as_numbers(actions).reshape(len(actions), -1))
+        return mode.steered(whole[:, : -mode.n_steering], velocity)
 
     def reseed(self, seed: int | Sequence[int]) -> None:
         """Restart the policy's randomness.
@@ -387,6 +391,18 @@ class Policy:
             Whether the policy runs on it.
         """
         return not cls.envs or env_id in cls.envs or load_task(env_id).base_id in cls.envs
+
+    @classmethod
+    def suits(cls, config: Any) -> bool:
+        """Override this if the policy makes no sense under some options.
+
+        Args:
+            config: The options.
+
+        Returns:
+            Whether a leaderboard that is given no policy should run it.
+        """
+        return True
 
     @classmethod
     def check_runs_on(cls, env_id: str) -> None:

@@ -63,15 +63,13 @@ def trial(
     """The mean of each tuning goal, as far as the first that tells policies apart."""
     if not _searching.get():
         return ()
-    task = load_task(env_id)
+    task = load_task(env_id).under(config)
     quickest = {**task.tuning_goals[0][1], **cls.tuning_options}
     config = config.replace(
         **config.lacks(quickest),
         detectors=cls.needs(env_id, params).get("detectors", config.detectors),
     )
-    hooks = [
-        h if isinstance(h, str) else id(h) for h in (*config.features.values(), *config.detectors)
-    ]
+    hooks = [h if isinstance(h, str) else id(h) for h in (*config.functions, *config.detectors)]
     values = dict(sorted((cls.parameters() | dict(params)).items()))
     weights = [*map(weight_digests, (*values.values(), *config.detectors))]
     settings = UserContents(values, hooks, weights).digest()
@@ -89,9 +87,8 @@ def trial(
     for metric, options in task.tuning_goals:
         tried = config.replace(reward=config.rewards[0], **{**options, **cls.tuning_options})
         groups = batches(seeds, tried, cls.batched)
-        mean = fmean(
-            e.metrics[metric] for group in groups for e in play(env_id, tried, build, group)
-        )
+        episodes = (e for group in groups for e in play(env_id, tried, build, group))
+        mean = fmean(config.merit(e.metrics, metric) for e in episodes)
         merit.append(mean if mean > task.least_telling_score else 0.0)
         if merit[-1]:
             break

@@ -10,8 +10,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from scipy.spatial import KDTree
 
-from wsn_gym.core.task import Task, positions_m
+from wsn_gym.core import arrays
+from wsn_gym.core.task import Task
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
@@ -86,9 +88,8 @@ class _Panel:
     def __init__(
         self, axes: Axes, label: str, config: Any, shade: ScalarMappable, task: Task
     ) -> None:
-        area = config.area
-        corners_m = np.array([area[:2], np.add(area[:2], area[2:]), config.sink])
-        low_m, high_m = corners_m.min(axis=0), corners_m.max(axis=0)
+        area = config.site.sink_area
+        low_m, high_m = np.array(area[:2]), np.add(area[:2], area[2:])
         centre_m, reach_m = (low_m + high_m) / 2, 0.54 * max((high_m - low_m).max(), 1e-3)
         x_limits, y_limits = np.add.outer(centre_m, [-reach_m, reach_m])
         axes.set(xlim=x_limits, ylim=y_limits, aspect="equal", xlabel="x (m)", ylabel="y (m)")
@@ -115,27 +116,25 @@ class _Panel:
             for role, (mark, colour) in task.markers.items()
         }
         self._sink = axes.scatter(
-            config.sink[0],
-            config.sink[1],
-            s=90,
-            c="crimson",
-            marker="^",
-            label="sink",
-            animated=True,
+            [], [], s=90, c="crimson", marker="^", label="sink", animated=True
         )
         place = {"ha": "center", "transform": axes.transAxes}
         self._caption = axes.text(0.5, 1.02, "", place, fontsize=9, animated=True)
 
     def draw(self, net: Network, task: Task) -> None:
-        scene, places_m = task.scene(net), positions_m(net)
-        nodes_m, senders = places_m[:-1], np.flatnonzero(scene.parent >= 0)
-        links_m = np.stack([nodes_m[senders], places_m[scene.parent[senders]]], 1)
+        scene, nodes_m, sinks_m = task.scene(net), arrays.nodes_m(net), arrays.sinks_m(net)
+        senders = np.flatnonzero(scene.parent >= 0)
+        nearest = KDTree(sinks_m).query(nodes_m[senders])[1]
+        to_sink = scene.parent[senders] == len(nodes_m)
+        nodes_m, places_m = nodes_m[:, :2], np.vstack([nodes_m, sinks_m])[:, :2]  # from above
+        ends_m = places_m[scene.parent[senders] + to_sink * nearest]
+        links_m = np.stack([nodes_m[senders], ends_m], 1)
+        self._sink.set_offsets(sinks_m[:, :2])
         self._links.set_segments(list(links_m))
         if scene.relayed is not None:
             packets = scene.relayed[senders]
             self._paths.set_segments(list(links_m[packets > 0]))
             self._paths.set_linewidths(np.minimum(1.1 * np.sqrt(packets[packets > 0]), 5))
-        to_sink = scene.parent[senders] == len(nodes_m)
         self._links.set_color(
             np.where(to_sink[:, None], (0.86, 0.08, 0.24, 0.35), (0.4, 0.4, 0.4, 0.7))
         )
@@ -143,7 +142,7 @@ class _Panel:
         self._living.set_offsets(nodes_m[net.alive])
         self._living.set_facecolor(self._shade.to_rgba(net.energy_j[net.alive]))
         for role, points_m in scene.marked.items():
-            self._roles[role].set_offsets(points_m)
+            self._roles[role].set_offsets(points_m[:, :2])
         self._caption.set_text(scene.caption)
         for artist in (
             self._links,

@@ -8,7 +8,9 @@ from wsn_gym.reports.plotting import add_legend, new_axes, save, style
 from wsn_gym.reports.tables import write_csv
 
 
-def write_curve(curve: pd.DataFrame, folder: Path, title: str, score_label: str) -> None:
+def write_curve(
+    curve: pd.DataFrame, folder: Path, title: str, score_label: str, lower_is_better: bool = False
+) -> None:
     """Write `curve.csv`, and `curve.png` with a line for each stage and a star at the best point.
 
     Args:
@@ -16,6 +18,7 @@ def write_curve(curve: pd.DataFrame, folder: Path, title: str, score_label: str)
         folder: Where the two files go.
         title: The figure's title.
         score_label: The label of its vertical axis.
+        lower_is_better: Whether the best point is the lowest.
 
     Example:
         >>> curve = pd.DataFrame({"stage": "ppo", "steps": [0, 99], "validation_score": [1, 2]})
@@ -28,7 +31,7 @@ def write_curve(curve: pd.DataFrame, folder: Path, title: str, score_label: str)
         rows = curve.index[curve["stage"] == stage]
         own = curve.loc[max(rows[0] - 1, 0) : rows[-1]]
         lines += axes.plot(own["steps"], own["validation_score"], marker=".", **style(k))
-    best = curve.loc[curve["validation_score"].idxmax()]
+    best = curve.loc[(curve["validation_score"] * (-1 if lower_is_better else 1)).idxmax()]
     lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=12)
     add_legend(axes, lines, [*stages, "kept"])
     save(axes, folder / "curve", [".png"])

@@ -57,19 +57,20 @@ def _bar_axes(standings: Standings, label: str) -> Axes:
 
 
 def _scores(standings: Standings) -> Axes:
-    summary, column = standings.summary, standings.columns[0]
-    axes = _bar_axes(standings, f"{standings.task.metric_meanings['score']} ({_BAND})")
+    summary, column = standings.summary, standings.ranked
+    label = _label(standings.task, column.metric).removeprefix("score: ")
+    axes = _bar_axes(standings, f"{label} ({_BAND})")
     for name, track in summary.assign(place=range(len(summary))).groupby("track", sort=False):
-        halves = track["interval"].where(track["cut_score"] == 0)
-        errors = _error_bars(track["score"], halves, column)
-        bars = axes.barh(track["place"], track["score"], xerr=errors, capsize=2)
+        halves = track["interval"].where(track["cut_ranked"] == 0)
+        errors = _error_bars(track["ranked"], halves, column)
+        bars = axes.barh(track["place"], track["ranked"], xerr=errors, capsize=2)
         bars.set_label(f"track {name}" if name else None)
-        axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_score"]])
-        if name in standings.bounds:
+        axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_ranked"]])
+        if name in standings.bounds and column.metric == "score":
             top, bottom = track["place"].iloc[[0, -1]]
             label = "" if top else "bound"
             axes.vlines(standings.bounds[name], top - 0.5, bottom + 0.5, "k", "--", label=label)
-    if summary["cut_score"].any():
+    if summary["cut_ranked"].any():
         axes.margins(x=0.15)
     if (found := axes.get_legend_handles_labels())[0]:
         add_legend(axes, *found)
@@ -96,7 +97,7 @@ def by_policy(standings: Standings, metric: str) -> Axes:
 def _by_step(standings: Standings, traces: Sequence[Array], column: int, trace: Trace) -> Axes:
     """A network that has ended keeps its last value."""
     axes, lines = new_axes(standings.case.title, standings.task.step_label, trace.label), []
-    most, episodes = trace.most(standings.case.config()), standings.episodes
+    most, episodes = trace.most(standings.config), standings.episodes
     for k, (policy, row) in enumerate(standings.summary.iterrows()):
         own = [traces[i] for i in np.flatnonzero(episodes["policy"] == policy).tolist()]
         steps = np.linspace(0, max(one[-1, 0] for one in own), _POINTS)
@@ -104,7 +105,7 @@ def _by_step(standings: Standings, traces: Sequence[Array], column: int, trace: 
         points = [estimate(at_step.reshape(row["runs"], -1)) for at_step in values.T]
         mean, half = np.transpose([(point.mean, point.half_width()) for point in points])
         lines += axes.plot(steps, mean, **style(k), linewidth=1.3)
-        band = np.clip([mean - half, mean + half], 0, most)
+        band = np.clip([mean - half, mean + half], trace.least, most)
         axes.fill_between(steps, *band, color=style(k)["color"], alpha=0.15, lw=0)
     axes.set_xlim(left=0)
     add_legend(axes, lines, [*map(standings.name_of, standings.summary.index)], _BAND)

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 import wsn_gym
+from wsn_gym.episodes.traces import traced_names
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
@@ -68,10 +69,10 @@ class FolderWriter:
         self._standings.append(standings)
         drawn = list(case_figures(standings, traces))
         for metric in () if self._swept else standings.metrics:
-            if metric != "score" and metric in standings.episodes:
+            if metric != standings.ranked.metric and metric in standings.episodes:
                 drawn.append((f"{metric}_by_policy", by_policy(standings, metric)))
         prefix = _slug(case.env_id, *case.varied) + "_" if several else ""
-        figures = [self._save(axes, prefix + name) for name, axes in drawn]
+        figures = [self._save(axes, prefix + _slug(name)) for name, axes in drawn]
         self._sections.append(Section([standings.table(), *standings.tests()], figures))
         if self._study.every_step:
             self._write_traces(standings, traces)
@@ -83,10 +84,12 @@ class FolderWriter:
         return save(axes, self._folder / "figures" / name)
 
     def _write_traces(self, standings: Standings, traces: Sequence[Array]) -> None:
-        path, names = self._folder / _TRACES, ["step", *standings.task.traces]
+        every = [n for case in self._study.cases for n in traced_names(case.task(), True)]
+        path, names = self._folder / _TRACES, traced_names(standings.task, True)
         for episode, trace in zip(standings.episodes.itertuples(), traces, strict=True):
             who = {"case": standings.case.title, "policy": episode.policy, "spec": episode.spec}
-            table = pd.DataFrame(trace, columns=names).astype({"step": int})
+            table = pd.DataFrame(trace, columns=names).reindex(columns=[*dict.fromkeys(every)])
+            table = table.astype({"step": int})
             write_csv(table.assign(**who, seed=episode.seed), path, append=path.exists())
 
     def finish(self) -> None:
@@ -134,7 +137,9 @@ class FolderWriter:
             line[case.varied_texts[option]] = standings
         for case, tables in lines.items():
             first = next(iter(tables.values()))
-            for metric in (name for name in first.metrics or ["score"] if name in first.episodes):
+            for metric in (
+                name for name in first.metrics or [first.ranked.metric] if name in first.episodes
+            ):
                 axes = along_sweep(case.title, option, tables, metric)
                 yield self._save(axes, _slug(case.env_id, *case.varied, metric, "by", option))
 

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 import wsn_gym
+from wsn_gym.core.config import MAY_NOT_COME
 from wsn_gym.core.task import Column
-from wsn_gym.envs.registry import load_task
-from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summarise
+from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summarise, with_ranked
 from wsn_gym.reports.tables import Table
 from wsn_gym.study.jobs import Case
 
@@ -26,7 +26,7 @@ _UNTESTED = f"Tests need at least {FEWEST_TESTED_SEEDS} seeds, so none was made.
 
 def column_of(columns: Sequence[Column], metric: str) -> Column:
     """How a table shows a metric. The mean of only those deaths that came would be too early."""
-    may_not_come = metric.endswith(("_death", "_failure"))
+    may_not_come = metric.endswith(MAY_NOT_COME)
     plain = Column(metric, metric.replace("_", " "), ",.6g", metric * may_not_come)
     return next((column for column in columns if column.metric == metric), plain)
 
@@ -47,14 +47,19 @@ class Standings:
     left_out: Sequence[str] = ()  # tracks
 
     def __post_init__(self) -> None:
-        self.task = task = load_task(self.case.env_id)
-        usual = task.columns_under(self.case.config(), task.columns)
+        self.task, self.config = self.case.task(), self.case.config()
+        task, usual, episodes = self.task, self.task.columns, self.episodes
         asked = [column_of(usual, name) for name in self.metrics if name in task.metric_meanings]
-        shown = [c for c in usual if not c.optional or self.episodes[c.metric].notna().any()]
-        self.columns = list(dict.fromkeys([*shown, *asked]))
-        self._comparison = Comparison(self.episodes)
+        shown = [c for c in usual if not c.optional or episodes[c.metric].notna().any()]
+        self.ranked = ranked = column_of(usual, self.config.rank_by)
+        self.columns = list(dict.fromkeys([ranked, *shown, *asked]))
+        episodes = with_ranked(episodes, ranked)
+        lacking = episodes["policy"][episodes["ranked"].isna()]
+        self._comparison = Comparison(episodes[~episodes["policy"].isin(lacking)], "ranked")
         tracks = [*task.tracks.meanings] if task.tracks else [""]
-        self.summary = summarise(self.columns, self.episodes, self._comparison, tracks)
+        self.summary = summarise(
+            self.columns, episodes, self._comparison, tracks, self.config.lower_is_better
+        )
         has_bounds = "bound" in self.episodes
         self.bounds = self.episodes.groupby("track")["bound"].mean() if has_bounds else {}
 
@@ -65,31 +70,19 @@ class Standings:
         return f"{label}{runs}" + (f" [{row['ran_under']}]" if row["ran_under"] else "")
 
     def table(self) -> Table:
-        score, *others = self.columns
-        bounded = "of_bound" in self.summary
         tracked = self.task.tracks is not None
-        headings = [
-            *["track"] * tracked,
-            "rank",
-            "policy",
-            "kind",
-            "score ± 95%",
-            *["of bound"] * bounded,
-        ]
-        rows = [
-            [
-                *[row["track"]] * tracked,
-                number(row["rank"], ".0f"),
-                self.name_of(str(label)),
-                _marks(row["tags"]),
-                _score(row, score),
-                *[_share_of_bound(row)] * bounded,
-                *(_cell(row, column) for column in others),
-                number(row["decision_us"], ",.0f"),
-            ]
-            for label, row in self.summary.iterrows()
-        ]
-        headings += [*(column.heading for column in others), "decision µs"]
+        headings = [f"{self.ranked.heading} ± 95%", *(c.heading for c in self.columns[1:])]
+        after_score = 1 + [column.metric for column in self.columns].index("score")
+        rows = []
+        for label, row in self.summary.iterrows():
+            cells = [_ranked(row, self.ranked), *(_cell(row, c) for c in self.columns[1:])]
+            cells[after_score:after_score] = [_share_of_bound(row)] * ("of_bound" in row)
+            who = number(row["rank"], ".0f"), self.name_of(str(label)), _marks(row["tags"])
+            rows.append(
+                [*[row["track"]] * tracked, *who, *cells, number(row["decision_us"], ",.0f")]
+            )
+        headings[after_score:after_score] = ["of bound"] * ("of_bound" in self.summary)
+        headings = [*["track"] * tracked, "rank", "policy", "kind", *headings, "decision µs"]
         return Table(self.case.title, headings, rows, self._notes(rows), n_text_columns=3 + tracked)
 
     def _notes(self, rows: list[list[str]]) -> list[str]:
@@ -99,6 +92,12 @@ class Standings:
             f"The score is the {self.task.metric_meanings['score']}.",
             f"Values are {seeds}, made with wsn-gym {wsn_gym.__version__}.",
         ]
+        if (name := self.ranked.metric) != "score" or self.config.lower_is_better:
+            better = "less" if self.config.lower_is_better else "more"
+            meaning = self.task.metric_meanings[name]
+            notes.append(
+                f"Ranks and tuning follow {name} ({meaning}), of which {better} is better."
+            )
         notes += [*map(self._track_note, summary["track"].unique()), why_left_out(self.left_out)]
         first = 3 + (self.task.tracks is not None)
         marks, cells = (
@@ -117,7 +116,10 @@ class Standings:
             "Square brackets give settings that a policy ran under, in place of those in the "
             "title or its defaults.": summary["ran_under"].any(),
             "A score after ≥ is at least that much: some episodes outlived the time limit, and "
-            "count with their score at the limit.": summary["cut_score"].any(),
+            "count with their score at the limit.": summary["cut_ranked"].any(),
+            f"A policy with no {name} in some episodes has no rank.": summary["ranked"]
+            .isna()
+            .any(),
             '"Censored k/n" means that k of n episodes ended before that death.': (
                 summary.filter(like="cut_").any(axis=None)
             ),
@@ -138,18 +140,19 @@ class Standings:
 
     def tests(self) -> list[Table]:
         """The tests of all against the baseline, or else those of each track against its leader."""
-        if self.baseline in self.summary.index:
-            groups = [([*self.summary.index], self.baseline)]
+        ranked = self.summary.dropna(subset="ranked")
+        if self.baseline in ranked.index:
+            groups = [([*ranked.index], self.baseline)]
         else:
-            tracks = self.summary.groupby("track", sort=False)
+            tracks = ranked.groupby("track", sort=False)
             groups = [([*track.index], track.index[0]) for _, track in tracks]
         return [self._tests(labels, str(against)) for labels, against in groups if len(labels) > 1]
 
     def _tests(self, labels: Sequence[str], against: str) -> Table:
-        form, rows = self.columns[0].form, []
+        form, scale, rows = self.ranked.form, self.ranked.scale, []
         for label in (label for label in labels if label != against):
             found = self._comparison.difference(label, against)
-            gap = _with_interval(found.mean, found.half_width, form)
+            gap = _with_interval(found.mean * scale, found.half_width * scale, form)
             numbers = number(found.effect_size, ".2f"), number(found.p_value, ".2g")
             rows.append([self.name_of(label), gap, *numbers])
         notes = [
@@ -162,9 +165,9 @@ class Standings:
                 f"An ANOVA over policies, with seeds as blocks, gives F = {result[0]:.1f} and "
                 f"p = {result[1]:.2g}."
             )
-        if self.summary["cut_score"].any():
+        if self.summary["cut_ranked"].any():
             notes.append("An episode that outlived the time limit counts with its score there.")
-        title = f"{self.case.title}: score against {against}"
+        title = f"{self.case.title}: {self.ranked.heading} against {against}"
         headings = ["policy", "difference ± 95%", "effect size", "p (t)"]
         return Table(title, headings, rows, notes if self._comparison.tested else [_UNTESTED])
 
@@ -181,9 +184,11 @@ def _with_interval(mean: float, half: float, form: str) -> str:
     return number(mean, form) + ("" if math.isnan(half) else f" ± {half:{form}}")
 
 
-def _score(row: Any, column: Column) -> str:
-    mean, half, form = row["score"], row["interval"], column.form
-    if cut := row["cut_score"]:
+def _ranked(row: Any, column: Column) -> str:
+    mean, half, form = row["ranked"] * column.scale, row["interval"] * column.scale, column.form
+    if math.isnan(mean):
+        return _cell(row, column)
+    if cut := row["cut_ranked"]:
         return f"≥ {mean:{form}}, censored {cut}/{row['episodes']}"
     if mean - half < column.least or mean + half > column.most:  # such values cannot be
         low, high = max(mean - half, column.least), min(mean + half, column.most)

@@ -27,6 +27,7 @@ from wsn_gym.routing.radio.trace_layout import fitted_positions_m
 from wsn_gym.routing.state import ADVERT, N_QUANTILES, NEGLIGIBLE, PROBE, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
+Load = Annotated[float, Field(ge=0, le=1000)]
 Spread = Annotated[float, Field(ge=0, le=20)]
 
 _REFERENCE_NODES, _REFERENCE_FIELD_M, _REFERENCE_HOPS = 100, 250.0, 16
@@ -82,8 +83,9 @@ class RoutingConfig(NetworkConfig):
         "radio": tuple(PROFILES),
     }
 
-    field_m: Length = _REFERENCE_FIELD_M
-    """Side of the square field. By default it keeps the density of 100 nodes in 250 m."""
+    field_m: Length | tuple[Length, Length] = _REFERENCE_FIELD_M
+    """Side of the square field, or its (width, height). By default it keeps the density of 100
+    nodes in 250 m."""
     initial_energy_j: Energy | tuple[Energy, ...] = 100.0
     """The battery: one number, or one per node."""
     action: str = "costs"
@@ -103,8 +105,8 @@ class RoutingConfig(NetworkConfig):
 
     traffic: Literal["poisson", "periodic"] = "poisson"
     """`poisson`, or `periodic` with a random phase for each node."""
-    packets_per_s: float = Field(0.3, ge=0, le=1000)
-    """Readings that each node makes."""
+    packets_per_s: Load | tuple[Load, ...] = 0.3
+    """Readings that a node makes: one number, or one per node."""
     packet_bits: int = Field(400, ge=88, le=1016, multiple_of=8)
     """Size of a data frame, headers included."""
     queue_packets: int = Field(8, ge=1, le=1024)
@@ -187,19 +189,19 @@ class RoutingConfig(NetworkConfig):
         }
         if drawn and "field_m" not in given:
             derived["field_m"] = _REFERENCE_FIELD_M * math.sqrt(growth)
-        side_m = (
-            derived.get("field_m", self.field_m) if drawn else np.ptp(self.layout, axis=0).max()
-        )
-        derived["n_interferers"] = min(
-            round(self.n_interferers * np.square(side_m / _REFERENCE_FIELD_M)), 1000
-        )
+        if drawn:
+            sides_m = np.broadcast_to(derived.get("field_m", self.field_m), 2)
+        else:
+            sides_m = np.full(2, np.ptp([point[:2] for point in self.layout], axis=0).max())
+        fields = np.prod(sides_m / _REFERENCE_FIELD_M)
+        derived["n_interferers"] = min(round(self.n_interferers * fields), 1000)
         derived["noise_dbm"] = self.profile.sensitivity_dbm
         if self.action == "parents":
             derived["signalling"] = "none"
         if self.signalling == "rpl":
             derived |= _CONTIKI_TRICKLE
         if drawn:
-            derived["sink"] = (side_m / 2, 0.0)
+            derived["sink"] = (float(sides_m[0]) / 2, 0.0)
         return {name: value for name, value in derived.items() if name not in given}
 
     def _check(self) -> None:
@@ -211,7 +213,8 @@ class RoutingConfig(NetworkConfig):
             )
         if self.min_backoff_exponent > self.max_backoff_exponent:
             raise InputError("min_backoff_exponent must not be above max_backoff_exponent.")
-        if 0 < self.packets_per_s < 1e-9:
+        self._check_per_node("packets_per_s")
+        if any(0 < load < 1e-9 for load in np.ravel(self.packets_per_s)):
             raise InputError("packets_per_s must be 0, or at least 1e-9.")
         if self.links is None and "sink_node" in self._given:
             raise InputError("sink_node names a node of a link trace, but links is not given.")
@@ -243,7 +246,7 @@ class RoutingConfig(NetworkConfig):
         return super().identity() + self.end + (read_trace(self.links).digest if self.links else "")
 
     def settings(self) -> dict[str, Any]:
-        own = "packets_per_s queue_packets retries hop_limit listening_share"
+        own = "queue_packets retries hop_limit listening_share"
         own += " path_loss_exponent n_interferers interferer_stay_s trickle_min_s"
         own += " update_period_s route_timeout_s break_after_losses"
         own += " min_backoff_exponent max_backoff_exponent"
@@ -263,6 +266,8 @@ class RoutingConfig(NetworkConfig):
             | self.profile.settings()
             | {
                 "max_steps": self.duration_s,
+                "packets_per_s": self.packets_per_s,
+                "mean_packets_per_s": np.mean(self.packets_per_s),
                 "signalling": SIGNALLING.index(self.signalling),
                 "periodic_traffic": self.traffic == "periodic",
                 "frame_sizes": sizes,

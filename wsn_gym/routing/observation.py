@@ -100,7 +100,7 @@ def observe(net: RoutingNet, obs: Array) -> None:
 def write_rows(net: RoutingNet, obs: Array) -> None:
     """Each row is the node's own columns, and then its table."""
     width, per_unit = net.n_columns + N_TABLE, net.table_per_unit
-    zero, one = np.float32(0.0), np.float32(1.0)
+    zero, high = np.float32(0.0), net.table_high
     for i in range(net.n_nodes):
         row = obs[i * width : (i + 1) * width]
         for column in range(net.n_columns):
@@ -113,7 +113,7 @@ def write_rows(net: RoutingNet, obs: Array) -> None:
             table[3 * TABLE_SIZE + k] = net.entry_etx[i, k]
             table[4 * TABLE_SIZE + k] = net.entry_sink_m[i, k]
         for k in range(N_TABLE):
-            table[k] = min(max(table[k] * per_unit[k], zero), one)
+            table[k] = min(max(table[k] * per_unit[k], zero), high[k])
 
 
 @kernel

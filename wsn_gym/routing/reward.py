@@ -14,7 +14,7 @@ MEANINGS = {
     "latency": "The same, but a packet that is delivered after t also adds t / (t + 0.1 s) to d.",
     "energy": "The same as `delivery`, but each 5 mJ that is spent also adds 1 to d.",
     "lifetime": "(r - 2·d) / m, where r is the readings delivered in the step. With "
-    "`end=first_death`, the return is the score divided by `packets_per_s`.",
+    "`end=first_death`, the return is the score divided by the mean `packets_per_s`.",
 }
 LOSS_WEIGHT = 2  # on deliveries alone, a network would gain by silencing its farthest nodes
 PACKET_WORTH_J = 5e-3  # to the energy reward, spending this much is as bad as losing a packet
@@ -32,7 +32,7 @@ def team_reward(net: RoutingNet) -> float:
     n_honest = 0
     for i in range(net.n_nodes):
         n_honest += net.honest[i]
-    usual = n_honest * (net.packets_per_s if net.packets_per_s else 1.0)
+    usual = n_honest * (net.mean_packets_per_s if net.mean_packets_per_s else 1.0)
     if net.reward_mode == LIFETIME:
         return (net.delivered_now - LOSS_WEIGHT * losses) / usual
     return 1.0 - losses / usual
@@ -47,4 +47,4 @@ def own_rewards(net: RoutingNet) -> Array:
         losses += net.spent_j / PACKET_WORTH_J
     elif net.reward_mode == LIFETIME:
         losses *= 1 + LOSS_WEIGHT  # a lost reading is also one that is not delivered
-    return 1.0 - losses / (net.packets_per_s or 1.0)
+    return 1.0 - losses / (net.mean_packets_per_s or 1.0)

@@ -48,6 +48,7 @@ class RoutingNet(Network):
     shadow_key: np.uint64 = scalar(np.uint64)
     spread_gains: Array = array(np.float32, 3, N_QUANTILES)  # shadowing, fading, jitter
     interferer_m: Array = array(np.float64, "n_interferers", 2)
+    interferer_held: Array = array(np.bool_, "n_interferers")  # events moved it, so it stays
     noise_mw: Array = array(np.float64, "n_places")
     noise_rise_db: Array = array(np.float64, "n_places")
     # Who can hear a broadcast: the last search's answer, and each place's own if it fits.
@@ -99,7 +100,8 @@ class RoutingNet(Network):
     timer_us: Array = array(np.int64, "n_places", N_TIMERS)
 
     # Traffic and queues
-    packets_per_s: float = setting()
+    packets_per_s: Array = array(np.float64, "n_nodes")
+    mean_packets_per_s: float = setting()
     periodic_traffic: bool = setting(np.bool_)
     queue_packets: int = setting(np.int64)
     hop_limit: int = setting(np.int64)
@@ -220,3 +222,4 @@ class RoutingNet(Network):
 
     n_table_columns: int = setting(np.int64)
     table_per_unit: Array = array(np.float32, "n_table_columns")
+    table_high: Array = array(np.float32, "n_table_columns")

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from wsn_gym.core.arrays import NETWORK_ARRAYS, nodes_m
 from wsn_gym.core.features import Feature, write_position_columns
 from wsn_gym.core.task import (
     DELIVERED_TRACE,
-    NETWORK_ARRAYS,
     NETWORK_TRACES,
-    Exposed,
     Scene,
     Task,
     network_settings,
-    positions_m,
 )
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
@@ -23,6 +21,7 @@ from wsn_gym.physics.streams import ACCESS, episode_stream
 from wsn_gym.physics.topology import index_nodes
 from wsn_gym.routing import benchmark, reward, stages
 from wsn_gym.routing.actions import MODES, choose_parents, clear_plan, decode
+from wsn_gym.routing.arrays import ARRAYS
 from wsn_gym.routing.config import RoutingConfig
 from wsn_gym.routing.metrics import COLUMNS, ENERGY, MEANINGS, columns_under, metrics
 from wsn_gym.routing.observation import N_TABLE, observe, own_features, table_features
@@ -54,6 +53,7 @@ def begin(net: RoutingNet) -> None:
     start_waypoints(net)
     charge_batteries(net)
     start_trace(net)
+    net.interferer_held[:] = False
     update_noise(net, True)
     write_position_columns(net)
     open_step(net)
@@ -81,6 +81,11 @@ def _clear_totals(net: RoutingNet) -> None:
 
 @kernel
 def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
+    if net.was_moved:
+        _follow_moves(net)
+        net.step -= 1  # the noise of this second was set in the last step
+        update_noise(net, True)
+        net.step += 1
     open_step(net)
     decode(net, action)
     stages.after_decoding(net, action)
@@ -100,9 +105,7 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
         note_own_energy(net)
     moved = move_nodes(net)
     if moved:
-        index_nodes(net)
-        clear_receiver_cache(net)
-        write_position_columns(net)
+        _follow_moves(net)
     update_noise(net, moved)
     replay_trace(net)
     if net.ends_at_first_death:
@@ -110,6 +113,13 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
     if net.n_alive == 0:
         lose_remaining_readings(net)
     return team_reward(net), net.n_alive == 0
+
+
+@kernel
+def _follow_moves(net: RoutingNet) -> None:
+    index_nodes(net)
+    clear_receiver_cache(net)
+    write_position_columns(net)
 
 
 @kernel
@@ -135,17 +145,18 @@ def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, A
     return network_settings(config, columns[:-N_TABLE], len(CAUSES), _N_NEIGHBOURS) | {
         "n_table_columns": N_TABLE,
         "table_per_unit": table_per_unit,
+        "table_high": [feature.high for feature in columns[-N_TABLE:]],
     }
 
 
 def scene(net: RoutingNet) -> Scene:
-    nodes_m, fullness = positions_m(net)[:-1], net.queue_length[:-1] / net.queue_packets
+    at_m, fullness = nodes_m(net), net.queue_length[:-1] / net.queue_packets
     return Scene(
         f"{net.step} s, {net.delivered / max(net.generated, 1):.1%} delivered",
         net.parent[:-1],
         {
-            "queued": nodes_m[(fullness > 0) & (fullness < 0.5)],
-            "half full": nodes_m[fullness >= 0.5],
+            "queued": at_m[(fullness > 0) & (fullness < 0.5)],
+            "half full": at_m[fullness >= 0.5],
             "interferer": np.array(net.interferer_m),
         },
     )
@@ -167,18 +178,7 @@ TASK = Task(
     "plus link cost. A link costs 3 + ETX + (margin / SNR)³, and the margin is 3 dB unless the "
     "action changes it. An episode ends after `duration_s`, or at the death that `end` names.",
     reward_meanings=reward.MEANINGS,
-    exposed=NETWORK_ARRAYS
-    | {
-        "parent": Exposed(
-            "(n_envs, N) next hop; N is the sink, -1 none", lambda s: s.parent[:, :-1]
-        ),
-        "queue": Exposed("(n_envs, N) packets queued", lambda s: s.queue_length[:, :-1]),
-        "noise_db": Exposed("(n_envs, N) noise above the floor", lambda s: s.noise_rise_db[:, :-1]),
-        "generated": Exposed("(n_envs,) readings due so far", lambda s: s.generated),
-        "delivered": Exposed("(n_envs,) readings delivered so far", lambda s: s.delivered),
-        "dropped": Exposed("(n_envs,) readings lost so far", lambda s: s.dropped.sum(axis=1)),
-        "latency_s": Exposed("(n_envs,) summed over those delivered", lambda s: s.total_latency_s),
-    },
+    exposed=ARRAYS,
     telemetry={"spent_j": NETWORK_ARRAYS["spent_j"]},
     metrics=metrics,
     metric_meanings=MEANINGS,

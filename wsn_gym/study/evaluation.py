@@ -10,13 +10,19 @@ import pandas as pd
 from wsn_gym.core.task import Task
 from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED, Episode, batches, play
+from wsn_gym.episodes.traces import Tracer, traced_names
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.inputs.specs import as_text
 from wsn_gym.policies.registry import PolicySpec
 
 
 def evaluate(
-    env_id: str, policies: Any, seeds: int | Iterable[int] = 30, **options: Any
+    env_id: str,
+    policies: Any,
+    seeds: int | Iterable[int] = 30,
+    *,
+    traces: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """Run policies on the same seeds.
 
@@ -25,8 +31,10 @@ def evaluate(
     Args:
         env_id: The environment's id.
         policies: A list of policies, or a dict of them by label. Each is a name, a path, a
-            `Policy` class or anything with `predict`.
+            `Policy` class or anything with `predict`. Under a label, a list holds one agent's
+            training runs, which the column `run` then numbers.
         seeds: A list of seeds, or a count of the leaderboard's.
+        traces: Whether to return a row for each step, with `step` and every metric so far.
         **options: Options of the environment. Each policy adds those of its own protocol.
 
     Returns:
@@ -45,13 +53,15 @@ def evaluate(
     for one in specs:  # so that a mistake shows before any time is spent
         one.configure(task.id, config)
     configured = [(one, one.configure_and_tune(task.id, config)) for one in specs]
-    rows = [
-        episode_row(task, policy_spec.label, episode)
-        for policy_spec, own in configured
-        for group in batches(chosen, own, policy_spec.batched)
-        for episode in play(task.id, own, policy_spec.build, group)
-    ]
-    table = pd.DataFrame(rows)
+    task, labels, parts = task.under(config), [one.label for one in specs], []
+    for k, (one, own) in enumerate(configured):
+        part = pd.concat(
+            _play(task, one, own, group, traces) for group in batches(chosen, own, one.batched)
+        )
+        if len(set(labels)) < len(labels):
+            part.insert(2, "run", labels[:k].count(one.label))
+        parts.append(part)
+    table = pd.concat(parts, ignore_index=True)
     ran_under = {one.label: as_text(config.overruled_by(own)) for one, own in configured}
     if any(ran_under.values()):
         table.insert(2, "ran_under", table["policy"].map(ran_under))
@@ -61,10 +71,26 @@ def evaluate(
     return table
 
 
+def _play(
+    task: Task, one: PolicySpec, config: Any, seeds: Sequence[int], traces: bool
+) -> pd.DataFrame:
+    tracer = Tracer(True) if traces else None
+    episodes = play(task.id, config, one.build, seeds, tracer)
+    if not tracer:
+        return pd.DataFrame([episode_row(task, one.label, episode) for episode in episodes])
+    names = traced_names(task, True)
+    return pd.concat(
+        pd.DataFrame(rows, columns=names).assign(policy=one.label, seed=seed)
+        for seed, rows in zip(seeds, tracer.traces(), strict=True)
+    ).astype({"step": int})[["policy", "seed", *names]]
+
+
 def evaluation_config(task: Task, options: Mapping[str, Any]) -> Any:
     if options.get("render_mode"):
         raise InputError("Evaluating draws nothing, so leave out render_mode. Use wsn-gym watch.")
-    return task.config.from_options({**task.evaluation_options, **options})
+    config = task.config.from_options({**task.evaluation_options, **options})
+    task.under(config)  # it refuses metrics' names that are taken or unknown
+    return config
 
 
 def episode_row(task: Task, label: str, episode: Episode) -> dict[str, Any]:
@@ -84,13 +110,16 @@ def read_seeds(seeds: int | Iterable[int]) -> Sequence[int]:
 
 def read_policies(policies: Any) -> list[PolicySpec]:
     if isinstance(policies, Mapping):
-        specs = [PolicySpec.of(spec, str(label)) for label, spec in policies.items()]
+        listed = {k: v if isinstance(v, list | tuple) else [v] for k, v in policies.items()}
+        specs = [PolicySpec.of(run, str(label)) for label, runs in listed.items() for run in runs]
+        labels = [str(label) for label in listed]
     else:
         several = isinstance(policies, Iterable) and not isinstance(policies, str)
         specs = [PolicySpec.of(spec) for spec in (policies if several else [policies])]
+        labels = [policy_spec.label for policy_spec in specs]
     if not specs:
         raise InputError("There is no policy to evaluate.")
-    label, count = Counter(policy_spec.label for policy_spec in specs).most_common(1)[0]
+    label, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise InputError(f"Two policies go by {label!r}. Give each its own label.")
     return specs

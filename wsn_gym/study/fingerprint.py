@@ -45,9 +45,11 @@ def package_digest() -> str:
 
 def config_digest(env_id: str, config: Any) -> str:
     task = load_task(env_id)
-    code = task.config, task.play, task.metrics, *config.features.values(), *config.detectors
+    code = task.config, task.play, task.metrics, *config.functions, *config.detectors
     end = getattr(config, "end", None)
-    return digest(package_digest(), task.id, config.identity(), end, _sources(code))
+    return digest(
+        package_digest(), task.id, config.identity(), end, [*config.metrics], _sources(code)
+    )
 
 
 def policy_digest(policy_spec: PolicySpec) -> str:
@@ -66,7 +68,7 @@ def values_digest(policy_spec: PolicySpec, env_id: str, config: Any) -> str:
     task, params = load_task(env_id), dict(policy_spec.params)
     if policy_spec.wraps_policy:
         params["base"] = values_digest(PolicySpec.of(params["base"]), env_id, config)
-    world = task.begin, task.play, task.observe, task.metrics, config.features, config.detectors
+    world = task.begin, task.play, task.observe, task.metrics, config.functions, config.detectors
     return UserContents(policy_spec.source, params, world).digest()
 
 

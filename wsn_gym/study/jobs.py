@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from wsn_gym.core.task import Task
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.bound import bounds_of
@@ -39,6 +40,9 @@ class Case:
     @property
     def varied_texts(self) -> dict[str, str]:
         return dict(text.split("=", 1) for text in self.varied)
+
+    def task(self) -> Task:
+        return load_task(self.env_id).under(self.config())
 
     def config(self) -> Any:
         return evaluation_config(

@@ -26,9 +26,14 @@ def suites() -> dict[str, list[Case]]:
     return found
 
 
-def _runs_in_suite(name: str, case: Case) -> bool:
-    suite = load_task(case.env_id).suite
-    return not (suite and suite.policies) or name in suite.policies
+def _usual_specs(case: Case, in_suite: bool) -> list[str]:
+    """The policies that run if the user names none."""
+    suite, config = load_task(case.env_id).suite, case.config()
+    if in_suite and suite and case.varied[0] in suite.own_policies:
+        return [*suite.own_policies[case.varied[0]]]
+    chosen = suite.policies if in_suite and suite else ()
+    classes = policy_classes(case.env_id).items()
+    return [name for name, cls in classes if cls.suits(config) and (not chosen or name in chosen)]
 
 
 def plan_cases(
@@ -75,11 +80,10 @@ def plan_entries(
                 raise InputError(f"--tune names {key} of {label} twice.")
             grids.setdefault(label, []).append((key, tuple(map(parse_value, values))))
     entries, labels = [], set()
-    for spec in specs or policy_classes():
+    usual = {} if specs else {case: _usual_specs(case, in_suite) for case in cases}
+    for spec in specs or dict.fromkeys(itertools.chain(*usual.values())):
         policy_spec = PolicySpec.of(spec)
-        fitting = [case for case in cases if policy_spec.fits(case.env_id)]
-        if in_suite and not specs:
-            fitting = [case for case in fitting if _runs_in_suite(spec, case)]
+        fitting = [c for c in cases if policy_spec.fits(c.env_id) and (specs or spec in usual[c])]
         grid = tuple(grids.get(policy_spec.label, ()))
         entries += [Entry(case, spec, grid) for case in fitting or (cases[:1] if specs else [])]
         labels.add(policy_spec.label)

@@ -14,7 +14,7 @@ from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.bound import why_unbounded
 from wsn_gym.episodes.play import Episode
 from wsn_gym.inputs.errors import InputError
-from wsn_gym.inputs.specs import as_text, references, split_policy
+from wsn_gym.inputs.specs import as_text, is_reference, references, split_policy
 from wsn_gym.jit.rows import Array
 from wsn_gym.study.evaluation import episode_row
 from wsn_gym.study.fingerprint import config_digest, digest, values_digest
@@ -89,8 +89,10 @@ class Study:
     def _refuse_shared_labels(runs: list[Run]) -> None:
         for label in {run.label for run in runs}:
             alike = [run for run in runs if run.label == label]
-            distinct = len({run.key for run in alike}) == len(alike)
-            trained = all("learned" in run.tags for run in alike)
+            distinct = (
+                len({r.key for r in alike}) == len({r.entry.spec for r in alike}) == len(alike)
+            )
+            trained = all("learned" in run.tags or _is_users_own(run) for run in alike)
             on_purpose = all(split_policy(run.entry.spec)[0] for run in alike)
             if len(tracks := {run.track for run in alike}) > 1:
                 raise InputError(
@@ -100,7 +102,8 @@ class Study:
             if len(alike) > 1 and not (distinct and trained and on_purpose):
                 raise InputError(
                     f"Two policies go by {label!r}. Give each its own label, as LABEL=SPEC. Only "
-                    "different trained agents may be given one label, and then make one row."
+                    "different training runs, or policies from your own files, may share a "
+                    "label, and then make one row."
                 )
 
     def runs_in(self, case: Case) -> list[Run]:
@@ -166,7 +169,7 @@ class Study:
 
     def read(self, records: Records, case: Case) -> tuple[pd.DataFrame, list[Array]]:
         """A row, and a trace, for each episode of the case's policies that did not fail."""
-        task, rows, traces = load_task(case.env_id), [], []
+        task, rows, traces = case.task(), [], []
         for run in self.finished_in(case):
             found = self.settings(records, run).get("parameters", {})
             tuned = {name: found.get(name, "tuned") for name, _ in run.entry.grid}
@@ -180,6 +183,10 @@ class Study:
                 who = {"spec": run.entry.spec, "tags": " ".join(run.tags), "ran_under": ran_under}
                 rows.append(row | who | {"track": run.track})
         return pd.DataFrame(rows), traces
+
+
+def _is_users_own(run: Run) -> bool:
+    return is_reference(split_policy(run.entry.spec)[1])
 
 
 def _chunks(seeds: list[int], size: int) -> Iterator[list[int]]:

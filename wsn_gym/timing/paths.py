@@ -48,7 +48,8 @@ def _batches(task: Task) -> Iterator[Path]:
 def _policies(task: Task) -> Iterator[Path]:
     """Under attack, only those that its suite compares."""
     chosen = task.suite.policies if task.suite else ()
-    for name in chosen or policy_classes(task.id):
+    config = task.config.from_options({})
+    for name in chosen or [k for k, cls in policy_classes(task.id).items() if cls.suits(config)]:
         yield Path(task.id, "policy", {"policy": name})
 
 

@@ -60,6 +60,7 @@ def steady_action(engine: Engine, variant: str = "") -> Array:
     values = actions[variant or next(iter(actions))](mode, n)
     rows = np.array([np.broadcast_to(values.get(name, 0), n) for name in mode.per_node]).T
     flat = np.r_[[values.get(name, 0) for name in mode.shared], rows.ravel()]
+    flat = mode.steered(flat, np.array([0.6, 0.8])) if mode.steers else flat
     return flat.astype(engine.action_space.dtype).reshape(engine.action_shape)
 
 

@@ -18,6 +18,7 @@ from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder, nee
 from wsn_baselines.clustering.unequal import leaders_among
 from wsn_gym import TUNED, InputError, Search
 from wsn_gym.compiling import Array, compiled
+from wsn_gym.graphs import Points, some_points
 
 _RATE, _DISCOUNT, _EXPLORATION, _N_ACTIONS, _FIRST_SWEEPS = 0.1, 0.9, 0.1, 3, 20
 _N_CANDIDATES = 8
@@ -46,25 +47,25 @@ class QClustering(TreeBuilder):
 
     def group(self, nodes: Nodes) -> Array:
         """Learning starts again with each episode, and after a death."""
-        xy_m, n = np.column_stack([nodes.x_m, nodes.y_m]), len(nodes.x_m)
+        rows_m, n = np.column_stack(nodes.at_m), len(nodes.ids)
         fresh = nodes.round == 0 or n != self._n_living
         if fresh:
-            count, kept = nodes.how_many(self.p), getattr(self, "_centres_m", xy_m)
+            count, kept = nodes.how_many(self.p), getattr(self, "_centres_m", rows_m)
             self._centres_m = (
                 kept[:count]
                 if nodes.round and len(kept) >= count
-                else self.rng.permutation(xy_m)[:count]
+                else self.rng.permutation(rows_m)[:count]
             )
             width = min(_N_ACTIONS, count)
             self._q, self._state, self._n_living = np.zeros((n, width, width)), np.zeros(n, int), n
         for _ in range(_FIRST_SWEEPS if nodes.round == 0 else 1):
-            labels = self._sweep(xy_m, nodes.energy_j / nodes.initial_energy_j)
+            labels = self._sweep(rows_m, nodes.energy_j / nodes.initial_energy_j)
         return labels
 
-    def _sweep(self, xy_m: Array, charge: Array) -> Array:
+    def _sweep(self, rows_m: Array, charge: Array) -> Array:
         """Every node tries one move and learns from it. Returns where each is now best off."""
-        (n, width, _), count, every = self._q.shape, len(self._centres_m), np.arange(len(xy_m))
-        apart_m, near = KDTree(self._centres_m).query(xy_m, range(1, width + 1))
+        (n, width, _), count, every = self._q.shape, len(self._centres_m), np.arange(len(rows_m))
+        apart_m, near = KDTree(self._centres_m).query(rows_m, range(1, width + 1))
         values = self._q[every, self._state]
         action = np.where(
             self.rng.random(n) < _EXPLORATION, self.rng.integers(width, size=n), values.argmax(1)
@@ -72,15 +73,15 @@ class QClustering(TreeBuilder):
         labels = near[every, action]
         sizes = np.bincount(labels, minlength=count)
         mean_charge = np.bincount(labels, charge, count) / sizes.clip(1)
-        worth = mean_charge[near] - apart_m / self.config.field_m
+        worth = mean_charge[near] - apart_m / self.config.site.side_m
         # Measured from the nearest centre's worth, or the first move tried would always win.
         reward = worth[every, action] - worth[:, 0]
         target = reward + _DISCOUNT * self._q[every, action].max(1)
         self._q[every, self._state, action] += _RATE * (target - values[every, action])
         self._state = action
-        for axis in range(2):
+        for axis in range(rows_m.shape[1]):
             np.divide(
-                np.bincount(labels, xy_m[:, axis], count),
+                np.bincount(labels, rows_m[:, axis], count),
                 sizes,
                 self._centres_m[:, axis],
                 where=sizes > 0,
@@ -122,11 +123,10 @@ class DbnRlMrfo(QClustering):
             self.network = load_network(Path(self.path), None, None)
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        x_m, y_m = nodes.x_m, nodes.y_m
         labels = (
             self.group(nodes)
             if self.clusters == "q"
-            else kmeans(x_m, y_m, nodes.how_many(self.p))[0]
+            else kmeans(nodes.at_m, nodes.how_many(self.p))[0]
         )
         if self.heads == "mrfo":
             heads = HeadSearch(nodes, labels, self.energy_weight).best_heads(20, 30)
@@ -143,8 +143,8 @@ class DbnRlMrfo(QClustering):
     def _hops(self, nodes: Nodes, heads: Array, sizes: Array) -> Hops:
         """The sink, and the nearest heads that are nearer to it; so no path loops."""
         radio, n, sink_m = self.config.radio, len(heads), nodes.sink_m[heads]
-        x_m, y_m, energy_j = nodes.x_m[heads], nodes.y_m[heads], nodes.energy_j[heads] + 1e-12
-        near, near_m = _nearest_onward(x_m, y_m, sink_m)
+        energy_j = nodes.energy_j[heads] + 1e-12
+        near, near_m = _nearest_onward(some_points(nodes.at_m, heads), sink_m)
         link_m = np.column_stack([sink_m, near_m])
         target, allowed = np.column_stack([np.full(n, n), near]), np.isfinite(link_m)
         link_j = radio.tx_j(np.where(allowed, link_m, 0))
@@ -163,13 +163,13 @@ class DbnRlMrfo(QClustering):
 
 
 @compiled
-def _nearest_onward(x_m: Array, y_m: Array, sink_m: Array) -> tuple[Array, Array]:
+def _nearest_onward(at_m: Points, sink_m: Array) -> tuple[Array, Array]:
     """Each head's nearest among those nearer the sink, and how far; infinite past the last."""
-    shape = len(x_m), min(_N_CANDIDATES, len(x_m))
+    shape = len(sink_m), min(_N_CANDIDATES, len(sink_m))
     near, near_m2 = np.zeros(shape, np.int64), np.full(shape, np.inf)
-    for i in range(len(x_m)):
-        for j in range(len(x_m)):
-            head, d2_m2 = j, distance2_m2(x_m, y_m, i, j)
+    for i in range(len(sink_m)):
+        for j in range(len(sink_m)):
+            head, d2_m2 = j, distance2_m2(at_m, i, j)
             if (d2_m2 < near_m2[i, -1]) & (sink_m[j] < sink_m[i]):
                 for k in range(shape[1]):
                     if d2_m2 < near_m2[i, k]:

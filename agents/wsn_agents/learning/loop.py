@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -100,8 +101,9 @@ def _stretches(stages: list[Stage], count: int, done: int) -> Iterator[tuple[Sta
 
 def _validate(recipe: Recipe, learner: Learner) -> float:
     seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + recipe.hyper["validation_seeds"])
-    metric, quickest = load_task(recipe.env_id).tuning_goals[0]
+    config = recipe.config()
+    metric, quickest = load_task(recipe.env_id).under(config).tuning_goals[0]
     options = recipe.options() | {name: value for name, value in quickest.items() if name == "end"}
-    return float(
-        wsn_gym.evaluate(recipe.env_id, {"": learner.policy_spec}, seeds, **options)[metric].mean()
-    )
+    table = wsn_gym.evaluate(recipe.env_id, {"": learner.policy_spec}, seeds, **options)
+    merit = fmean(config.merit(episode, metric) for episode in table.to_dict("records"))
+    return -merit if config.lower_is_better else merit

@@ -33,10 +33,12 @@ class Pretrainer:
         self._policy, self._settings, self._seed = policy, recipe.hyper["pretrain"], recipe.seed
         config, settings = recipe.config(), self._settings
         closed_form = config.action == "heads" and config.n_nodes <= MAX_PAIRED_NODES
-        if not (policy.squash_mean and (settings["teacher"] or closed_form)):
+        closed_form &= len(config.site.sinks_m) == 1
+        if config.steers or not (policy.squash_mean and (settings["teacher"] or closed_form)):
             raise InputError(
                 "Pre-training needs policy.squash_mean=true, and a teacher or else action=heads "
-                f"with at most {MAX_PAIRED_NODES} nodes. Turn it off with --hp pretrain.updates=0."
+                f"with at most {MAX_PAIRED_NODES} nodes and one fixed sink. "
+                "Turn it off with --hp pretrain.updates=0."
             )
         self._batches = [
             gym.make_vec(recipe.env_id, settings["n_envs"], **_mix(recipe, dict(changes)))

@@ -32,6 +32,8 @@ class RunFolder:
         self._identity = json.loads(json.dumps(recipe._asdict()))
         self.curve: list[dict[str, Any]] = []
         self.finished = False
+        self._config = recipe.config()
+        self._choose = min if self._config.lower_is_better else max
 
     def check(self) -> None:
         if self._record.exists():
@@ -64,7 +66,7 @@ class RunFolder:
 
     @property
     def best(self) -> dict[str, Any] | None:
-        return max(self.curve, key=lambda point: point["validation_score"], default=None)
+        return self._choose(self.curve, key=lambda point: point["validation_score"], default=None)
 
     def note(self, point: dict[str, Any], policy: Any, kwargs: dict[str, Any]) -> None:
         """Add a point to the curve, and keep the policy if it is the best so far."""
@@ -77,9 +79,13 @@ class RunFolder:
     def finish(self) -> None:
         self.finished = True
         title = f"{self.recipe.algo} on {self.recipe.env_id}, validation seeds"
-        meaning = load_task(self.recipe.env_id).metric_meanings["score"]
+        name = self._config.rank_by
+        meaning = load_task(self.recipe.env_id).under(self._config).metric_meanings[name]
+        meaning = meaning if name == "score" else f"{name}: {meaning}"
         with staged(self.path) as stage:
-            wsn_gym.write_curve(pd.DataFrame(self.curve), stage, title, meaning)
+            wsn_gym.write_curve(
+                pd.DataFrame(self.curve), stage, title, meaning, self._config.lower_is_better
+            )
         self._write_record()
 
     def _command(self) -> str:

@@ -12,6 +12,7 @@ from wsn_baselines.clustering.protocol import Nodes, needs_of
 from wsn_baselines.clustering.relaying import relay_between_heads
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
+from wsn_gym.graphs import point, to_point_m2
 
 
 class Eadcr(KMeans):
@@ -35,9 +36,9 @@ class Eadcr(KMeans):
         }
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        labels, at_x_m, at_y_m = fuzzy_c_means(nodes.x_m, nodes.y_m, nodes.how_many(self.p))
+        labels, centres_m = fuzzy_c_means(nodes.at_m, nodes.how_many(self.p))
         merit = nodes.energy_j / nodes.initial_energy_j
-        centre_m = np.sqrt((nodes.x_m - at_x_m[labels]) ** 2 + (nodes.y_m - at_y_m[labels]) ** 2)
+        centre_m = np.sqrt(to_point_m2(nodes.at_m, slice(None), point(centres_m, labels)))
         for distance_m in centre_m, nodes.sink_m:
             largest_m = distance_m[best_of_each(labels, distance_m)]
             merit -= self.distance_weight * distance_m / (largest_m + 1e-9)

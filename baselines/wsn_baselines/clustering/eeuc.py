@@ -12,6 +12,7 @@ from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuil
 from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, geometric_steps
+from wsn_gym.graphs import Points, point, some_points, to_point_m2
 
 
 class Eeuc(TreeBuilder):
@@ -33,10 +34,11 @@ class Eeuc(TreeBuilder):
     tentative: HeadShare = TUNED
 
     def searches(self) -> Mapping[str, Search]:
-        radio, area, sink = self.config.radio, self.config.area, np.array(self.config.sink)
+        radio, area = self.config.radio, self.config.area
+        sinks_m = np.array(self.config.site.sinks_m)[:, :2]
         hops_m = geometric_steps(1e-3, 1, 200) * (far_m := self.locate_column("sink_distance_m")[1])
         best_hop_m = hops_m[((radio.tx_j(hops_m) + radio.rx_j) / hops_m).argmin()]
-        near_m = math.dist(sink, sink.clip(area[:2], np.add(area[:2], area[2:])))
+        near_m = min(math.dist(m, m.clip(area[:2], np.add(area[:2], area[2:]))) for m in sinks_m)
         direct_m = [float(f"{m:.3g}") for m in np.linspace(near_m, far_m, 17)]
         return {
             "radius_m": self.radius_search(16),
@@ -49,30 +51,30 @@ class Eeuc(TreeBuilder):
         rivals, sink_m = rivals_of(nodes, self.tentative), nodes.sink_m
         nearness = (sink_m.max() - sink_m[rivals]) / (np.ptp(sink_m) or 1.0)
         radii_m = self.radius_m * (1 - self.c * nearness)
-        won = compete(nodes.x_m[rivals], nodes.y_m[rivals], radii_m)
+        won = compete(some_points(nodes.at_m, rivals), radii_m)
         heads = rivals[won]
         parent, head = under_leaders(leaders_among(nodes, heads))
-        places = nodes.x_m[heads], nodes.y_m[heads], sink_m[heads]
+        places = some_points(nodes.at_m, heads), sink_m[heads]
         onward = _choose_relays(*places, radii_m[won], float(self.direct_m))
         parent[heads] = np.where(onward < 0, -1, heads[onward])
         return parent, head
 
 
 @compiled(fastmath={"nnan", "nsz"})  # lets minima vectorise
-def _choose_relays(x_m: Array, y_m: Array, sink_m: Array, radii_m: Array, direct_m: float) -> Array:
+def _choose_relays(at_m: Points, sink_m: Array, radii_m: Array, direct_m: float) -> Array:
     """Each head's relay, or -1 for the sink. The heads come richest first."""
-    onward, apart_m2 = np.full(len(x_m), -1), np.empty(len(x_m))
+    onward, apart_m2 = np.full(len(sink_m), -1), np.empty(len(sink_m))
     for i in np.flatnonzero(sink_m >= direct_m):
-        at_x_m, at_y_m, own_m = x_m[i], y_m[i], sink_m[i]
-        for j in range(len(x_m)):
-            d2_m2 = (x_m[j] - at_x_m) ** 2 + (y_m[j] - at_y_m) ** 2
+        head_m, own_m = point(at_m, i), sink_m[i]
+        for j in range(len(sink_m)):
+            d2_m2 = to_point_m2(at_m, j, head_m)
             apart_m2[j] = d2_m2 if sink_m[j] < own_m else np.inf
         nearest_m = np.sqrt(apart_m2.min())
         if nearest_m == np.inf:
             continue
         reach_m2 = (radii_m[i] * (np.floor(nearest_m / radii_m[i]) + 1)) ** 2
-        first, second, first_m2, second_m2 = len(x_m), len(x_m), np.inf, np.inf
-        for j in range(len(x_m)):
+        first, second, first_m2, second_m2 = len(sink_m), len(sink_m), np.inf, np.inf
+        for j in range(len(sink_m)):
             if apart_m2[j] <= reach_m2:
                 via_m2 = apart_m2[j] + sink_m[j] ** 2
                 if via_m2 < first_m2:

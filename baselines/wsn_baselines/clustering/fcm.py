@@ -1,5 +1,7 @@
 """Fuzzy c-means clustering."""
 
+from typing import Any
+
 import numpy as np
 
 from wsn_baselines.clustering.geometry import remembered
@@ -7,6 +9,7 @@ from wsn_baselines.clustering.kmeans import KMeans, kmeans
 from wsn_baselines.clustering.protocol import Nodes
 from wsn_baselines.clustering.tiles import nearest_of, tiles_of
 from wsn_gym.compiling import Array, compiled, kernel, total
+from wsn_gym.graphs import Points, point, some_points, to_point_m2
 
 _ITERATIONS = 30
 
@@ -20,36 +23,39 @@ class FuzzyCMeans(KMeans):
     batched = True
 
     def group(self, nodes: Nodes) -> Array:
-        return fuzzy_c_means(nodes.x_m, nodes.y_m, nodes.how_many(self.p))[0]
+        return fuzzy_c_means(nodes.at_m, nodes.how_many(self.p))[0]
 
 
 @remembered
-def fuzzy_c_means(x_m: Array, y_m: Array, count: int) -> tuple[Array, Array, Array]:
-    """Each node's group, and the centres' x and y."""
-    at_x_m, at_y_m = _move_centres(x_m, y_m, *kmeans(x_m, y_m, count)[1:])
-    return nearest_of(tiles_of(x_m, y_m), at_x_m, at_y_m), at_x_m, at_y_m
+def fuzzy_c_means(at_m: Points, count: int) -> tuple[Array, Points]:
+    """Each node's group, and the centres."""
+    centres_m = some_points(kmeans(at_m, count)[1], np.arange(count))  # a copy
+    _move_centres(at_m, centres_m)
+    return nearest_of(tiles_of(at_m), centres_m), centres_m
 
 
 @kernel
-def memberships(x_m: float, y_m: float, at_x_m: Array, at_y_m: Array, out: Array) -> None:
+def memberships(node_m: Any, centres_m: Points, out: Array) -> None:
     """One node's share in each centre: its inverse squared distances, summing to 1."""
     for k in range(len(out)):
-        out[k] = 1.0 / ((x_m - at_x_m[k]) ** 2 + (y_m - at_y_m[k]) ** 2 + 1e-30)
+        out[k] = 1.0 / (to_point_m2(centres_m, k, node_m) + 1e-30)
     scale = 1.0 / total(out)
     for k in range(len(out)):
         out[k] *= scale
 
 
 @compiled(error_model="numpy")  # a check for zero would stop the divisions from vectorising
-def _move_centres(x_m: Array, y_m: Array, at_x_m: Array, at_y_m: Array) -> tuple[Array, Array]:
-    share = np.empty(len(at_x_m))
+def _move_centres(at_m: Points, centres_m: Points) -> None:
+    share = np.empty(len(centres_m[0]))
     for _ in range(_ITERATIONS):
-        sums = np.zeros((3, len(share)))
-        for i in range(len(x_m)):
-            memberships(x_m[i], y_m[i], at_x_m, at_y_m, share)
+        sums_m, weights = np.zeros((len(at_m), len(share))), np.zeros(len(share))
+        for i in range(len(at_m[0])):
+            node_m = point(at_m, i)
+            memberships(node_m, centres_m, share)
             for k in range(len(share)):
-                sums[0, k] += share[k] ** 2 * x_m[i]
-                sums[1, k] += share[k] ** 2 * y_m[i]
-                sums[2, k] += share[k] ** 2
-        at_x_m, at_y_m = sums[0] / sums[2], sums[1] / sums[2]
-    return at_x_m, at_y_m
+                weights[k] += share[k] ** 2
+                for axis in range(len(at_m)):
+                    sums_m[axis, k] += share[k] ** 2 * node_m[axis]
+        for axis in range(len(at_m)):
+            for k in range(len(share)):
+                centres_m[axis][k] = sums_m[axis, k] / weights[k]

@@ -8,6 +8,7 @@ from wsn_baselines.clustering.protocol import HeadElection, Metres, Nodes
 from wsn_baselines.clustering.tiles import sum_within, tiles_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, power, uniform
+from wsn_gym.graphs import Points, point, some_points, to_point_m2
 
 
 class Geec(HeadElection):
@@ -27,10 +28,10 @@ class Geec(HeadElection):
 
     def elect(self, nodes: Nodes) -> Array:
         range_m2 = self.radius_m * self.radius_m
-        players, around_j = sum_within(tiles_of(nodes.x_m, nodes.y_m), range_m2, nodes.energy_j)
+        players, around_j = sum_within(tiles_of(nodes.at_m), range_m2, nodes.energy_j)
         volunteers = _volunteer(nodes.energy_j, players, around_j, nodes.key)
         order = volunteers[np.argsort(-nodes.energy_j[volunteers], kind="stable")]
-        return order[_unrivalled(nodes.x_m[order], nodes.y_m[order], range_m2)]
+        return order[_unrivalled(some_points(nodes.at_m, order), range_m2)]
 
 
 @compiled(error_model="numpy")
@@ -43,12 +44,12 @@ def _volunteer(energy_j: Array, players: Array, around_j: Array, key: np.uint64)
 
 
 @compiled
-def _unrivalled(x_m: Array, y_m: Array, range_m2: float) -> Array:
+def _unrivalled(at_m: Points, range_m2: float) -> Array:
     """Which volunteers have none in range before them."""
-    rivals = np.zeros(len(x_m), np.int64)
-    for i in range(len(x_m)):
-        count, at_x_m, at_y_m = 0, x_m[i], y_m[i]
+    rivals = np.zeros(len(at_m[0]), np.int64)
+    for i in range(len(at_m[0])):
+        count, own_m = 0, point(at_m, i)
         for j in range(i):
-            count += (x_m[j] - at_x_m) ** 2 + (y_m[j] - at_y_m) ** 2 <= range_m2
+            count += to_point_m2(at_m, j, own_m) <= range_m2
         rivals[i] = count
     return rivals == 0

@@ -7,35 +7,47 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wsn_gym.compiling import Array, compiled, kernel
+from wsn_gym.graphs import Points, point, to_point_m2
 
 T = TypeVar("T")
 
 
 def remembered(function: Callable[..., T]) -> Callable[..., T]:
-    """Keep recent results of a function of arrays and numbers. Callers must not change them.
+    """Keep recent results of a function of points, arrays and numbers.
 
-    Chains, routes and partitions change only when a node dies or moves.
+    Callers must not change them. Chains, routes and partitions change only when a node dies or
+    moves.
     """
 
     @functools.lru_cache(maxsize=128)
     def by_bytes(*frozen: Any) -> T:
-        return function(*(np.frombuffer(a).copy() if type(a) is bytes else a for a in frozen))
+        return function(*map(_thawed, frozen))
 
-    return lambda *args: by_bytes(*(a.tobytes() if type(a) is np.ndarray else a for a in args))
+    return lambda *args: by_bytes(*map(_frozen, args))
+
+
+def _frozen(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple([axis.tobytes() for axis in value])
+    return value.tobytes() if type(value) is np.ndarray else value
+
+
+def _thawed(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_thawed, value))
+    return np.frombuffer(value).copy() if type(value) is bytes else value
 
 
 @kernel
-def distance2_m2(x_m: Array, y_m: Array, a: int, b: int) -> float:
-    return float((x_m[a] - x_m[b]) ** 2 + (y_m[a] - y_m[b]) ** 2)
+def distance2_m2(at_m: Points, a: Any, b: Any) -> Any:
+    return to_point_m2(at_m, a, point(at_m, b))
 
 
 @kernel
-def claim_nearer(
-    x_m: Array, y_m: Array, at_x_m: float, at_y_m: float, label: int, best_m2: Array, labels: Array
-) -> None:
+def claim_nearer(at_m: Points, claimer_m: Any, label: int, best_m2: Array, labels: Array) -> None:
     """Give `label` to the nodes that are nearer this point than any point before it."""
-    for i in range(len(x_m)):
-        d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2
+    for i in range(len(best_m2)):
+        d2_m2 = to_point_m2(at_m, i, claimer_m)
         labels[i] = label if d2_m2 < best_m2[i] else labels[i]
         best_m2[i] = min(best_m2[i], d2_m2)
 

@@ -24,6 +24,7 @@ from wsn_gym.compiling import (
     total,
     uniform,
 )
+from wsn_gym.graphs import point, to_point_m2
 
 
 class Heed(HeadElection):
@@ -43,7 +44,7 @@ class Heed(HeadElection):
 
     def elect(self, nodes: Nodes) -> Array:
         chance = np.maximum(nodes.energy_j * (self.c_prob / nodes.initial_energy_j), self.p_min)
-        tiles = tiles_of(nodes.x_m, nodes.y_m)
+        tiles = tiles_of(nodes.at_m)
         return _elect(tiles, chance, np.square(self.radius_m), nodes.key)
 
 
@@ -95,22 +96,22 @@ def _elect(tiles: Tiles, chance: Array, range_m2: float, key: np.uint64) -> Arra
 def _announce_tentative(
     tiles: Tiles, head: int, range_m2: float, cheapest: Array, least_cost: Array, heard_m2: Array
 ) -> None:
-    at_x_m, at_y_m, total_m2, count = tiles.xy_m[0, head], tiles.xy_m[1, head], 0.0, 0
-    for tile in range(tiles.edges_m.shape[1]):
-        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
-            x_m, y_m, _ = inside(tiles, tile)
-            for i in range(len(x_m)):
-                d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2
+    head_m, total_m2, count = point(tiles.at_m, head), 0.0, 0
+    for tile in range(len(tiles.edges_m)):
+        if gap_m2(tiles, tile, head_m) <= range_m2:
+            at_m, _ = inside(tiles, tile)
+            for i in range(len(at_m[0])):
+                d2_m2 = to_point_m2(at_m, i, head_m)
                 heard_m2[i] = d2_m2 * (d2_m2 <= range_m2)
                 count += d2_m2 <= range_m2
-            total_m2 += total(heard_m2[: len(x_m)])
+            total_m2 += total(heard_m2[: len(at_m[0])])
     cost = total_m2 / max(count - 1, 1)
-    for tile in range(tiles.edges_m.shape[1]):
-        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
-            x_m, y_m, places = inside(tiles, tile)
+    for tile in range(len(tiles.edges_m)):
+        if gap_m2(tiles, tile, head_m) <= range_m2:
+            at_m, places = inside(tiles, tile)
             heads, costs = cheapest[places], least_cost[places]
-            for i in range(len(x_m)):
-                hears = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
+            for i in range(len(at_m[0])):
+                hears = to_point_m2(at_m, i, head_m) <= range_m2
                 better = hears & (cost < costs[i])
                 heads[i] = head if better else heads[i]
                 costs[i] = cost if better else costs[i]
@@ -118,10 +119,10 @@ def _announce_tentative(
 
 @compiled(**TIGHT_LOOPS)
 def _cover(tiles: Tiles, head: int, range_m2: float, covered: Array) -> None:
-    at_x_m, at_y_m = tiles.xy_m[0, head], tiles.xy_m[1, head]
-    for tile in range(tiles.edges_m.shape[1]):
-        if gap_m2(tiles.edges_m, tile, at_x_m, at_y_m) <= range_m2:
-            x_m, y_m, places = inside(tiles, tile)
+    head_m = point(tiles.at_m, head)
+    for tile in range(len(tiles.edges_m)):
+        if gap_m2(tiles, tile, head_m) <= range_m2:
+            at_m, places = inside(tiles, tile)
             own = covered[places]
-            for i in range(len(x_m)):
-                own[i] |= (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 <= range_m2
+            for i in range(len(at_m[0])):
+                own[i] |= to_point_m2(at_m, i, head_m) <= range_m2

@@ -12,6 +12,7 @@ from wsn_baselines.clustering.protocol import Count, HeadElection, HeadShare, No
 from wsn_baselines.clustering.tiles import Tiles, find_nearest, tiles_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, total
+from wsn_gym.graphs import Points, some_points
 from wsn_gym.optimisers import mrfo
 
 
@@ -34,7 +35,7 @@ class Mrfo(HeadElection):
         return {"p": self.share_search(2), "energy_weight": Search((0.25, 0.8, 0.95), 0.95, 2)}
 
     def elect(self, nodes: Nodes) -> Array:
-        labels = kmeans(nodes.x_m, nodes.y_m, nodes.how_many(self.p))[0]
+        labels = kmeans(nodes.at_m, nodes.how_many(self.p))[0]
         search = HeadSearch(nodes, labels, self.energy_weight)
         return search.best_heads(self.population, self.iterations)
 
@@ -54,9 +55,9 @@ class HeadSearch:
         self._starts = np.flatnonzero(np.diff(labels[self._members], prepend=-1, append=-1))
         self.n_clusters = len(self._starts) - 1
         charge = nodes.energy_j / nodes.initial_energy_j.max()
-        self._tiles = tiles_of(nodes.x_m, nodes.y_m)
+        self._tiles = tiles_of(nodes.at_m)
         self._nodes = np.array([nodes.sink_m, charge]).take(self._tiles.order, axis=1)
-        rest, pairwise_m = (1 - energy_weight) / 3, _pairwise_m(nodes.x_m, nodes.y_m) or 1.0
+        rest, pairwise_m = (1 - energy_weight) / 3, _pairwise_m(nodes.at_m) or 1.0
         self._weights = np.array([rest / pairwise_m, energy_weight, rest, rest])
 
     def heads(self, points: Array) -> Array:
@@ -77,11 +78,11 @@ class HeadSearch:
 
 @remembered
 @compiled
-def _pairwise_m(x_m: Array, y_m: Array) -> float:
-    total_m, apart_m = 0.0, np.empty(len(x_m))
-    for j in range(len(x_m)):
+def _pairwise_m(at_m: Points) -> float:
+    total_m, apart_m = 0.0, np.empty(len(at_m[0]))
+    for j in range(len(at_m[0])):
         for i in range(j):
-            apart_m[i] = np.sqrt(distance2_m2(x_m, y_m, i, j))
+            apart_m[i] = np.sqrt(distance2_m2(at_m, i, j))
         total_m += total(apart_m[:j])
     return total_m
 
@@ -99,18 +100,19 @@ def _decode(points: Array, members: Array, starts: Array) -> Array:
 @compiled
 def _fitness(head_sets: Array, tiles: Tiles, nodes: Array, weights: Array) -> Array:
     """Nodes go by their places in the tiles."""
-    x_m, y_m, sink_m, charge = tiles.xy_m[0], tiles.xy_m[1], nodes[0], nodes[1]
-    n, count = len(x_m), head_sets.shape[1]
+    at_m, sink_m, charge = tiles.at_m, nodes[0], nodes[1]
+    n, count = len(at_m[0]), head_sets.shape[1]
     values, best_m2, joined = np.empty(len(head_sets)), np.empty(n), np.zeros(n, np.int64)
     sizes, n_members = np.empty(count, np.int64), max(n - count, 1)
-    at_x_m, at_y_m, work = np.empty(count), np.empty(count), np.empty(count)
+    heads_m, work = some_points(at_m, head_sets[0]), np.empty(count)
     for row, heads in enumerate(head_sets):
         sizes[:], distance_m, pairs = 0, 0.0, 0.0
         for k, head in enumerate(heads):
-            at_x_m[k], at_y_m[k] = x_m[head], y_m[head]
+            for axis in range(len(at_m)):
+                heads_m[axis][k] = at_m[axis][head]
             distance_m += sink_m[head]
             pairs -= charge[head] ** 2  # a head is not its own member
-        find_nearest(tiles, at_x_m, at_y_m, best_m2, joined, work)
+        find_nearest(tiles, heads_m, best_m2, joined, work)
         for i in range(n):
             best_m2[i] = np.sqrt(best_m2[i])
         distance_m += total(best_m2)

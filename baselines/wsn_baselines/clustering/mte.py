@@ -9,6 +9,7 @@ from wsn_baselines.clustering.geometry import remembered
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder, needs_of
 from wsn_baselines.clustering.relaying import next_hops
 from wsn_gym.compiling import Array, Radio
+from wsn_gym.graphs import Points
 
 
 class Mte(TreeBuilder):
@@ -27,10 +28,12 @@ class Mte(TreeBuilder):
         radio = self.radio
         if not self.electronics:
             radio = radio._replace(electronics_j_per_bit=0.0)
-        heads = np.full(len(nodes.x_m), self.config.relaying != "fuse")  # there, heads would fuse
-        return _paths(nodes.x_m, nodes.y_m, nodes.sink_m, radio), heads
+        heads = np.full(
+            len(nodes.sink_m), self.config.relaying != "fuse"
+        )  # there, heads would fuse
+        return _paths(nodes.at_m, nodes.sink_m, radio), heads
 
 
 @remembered
-def _paths(x_m: Array, y_m: Array, sink_m: Array, radio: Radio) -> Array:
-    return next_hops(radio, x_m, y_m, sink_m, np.ones(len(x_m)))
+def _paths(at_m: Points, sink_m: Array, radio: Radio) -> Array:
+    return next_hops(radio, at_m, sink_m, np.ones(len(sink_m)))

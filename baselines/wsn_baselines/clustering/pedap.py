@@ -11,6 +11,7 @@ from wsn_baselines.clustering.protocol import Count, Nodes, TreeBuilder, needs_o
 from wsn_baselines.clustering.relaying import Links, likely_links
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, Radio, compiled, usable_tx_j
+from wsn_gym.graphs import Points
 
 
 class Pedap(TreeBuilder):
@@ -25,7 +26,7 @@ class Pedap(TreeBuilder):
     tags = ("centralised",)
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        parent = _least_energy_tree(nodes.x_m, nodes.y_m, nodes.sink_m, self.radio)
+        parent = _least_energy_tree(nodes.at_m, nodes.sink_m, self.radio)
         return parent, np.arange(len(parent))
 
 
@@ -47,15 +48,15 @@ class PowerAwarePedap(Pedap):
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         if nodes.round % self.period == 0 or len(self._trees.get(nodes.row, ())) != len(nodes.ids):
-            links = likely_links(nodes.x_m, nodes.y_m, nodes.sink_m)
+            links = likely_links(nodes.at_m, nodes.sink_m)
             weight = nodes.initial_energy_j / np.maximum(nodes.energy_j, 1e-15)
             self._trees[nodes.row] = _grow(links, nodes.sink_m, weight, self.radio)
         return self._trees[nodes.row], np.arange(len(nodes.ids))
 
 
 @remembered
-def _least_energy_tree(x_m: Array, y_m: Array, sink_m: Array, radio: Radio) -> Array:
-    return _grow(likely_links(x_m, y_m, sink_m), sink_m, np.ones(len(x_m)), radio)
+def _least_energy_tree(at_m: Points, sink_m: Array, radio: Radio) -> Array:
+    return _grow(likely_links(at_m, sink_m), sink_m, np.ones(len(sink_m)), radio)
 
 
 @compiled

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_baselines.clustering.geometry import distance2_m2, remembered
+from wsn_baselines.clustering.geometry import remembered
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder, needs_of
 from wsn_baselines.clustering.tiles import Tiles, gap_m2, tiles_of
 from wsn_gym.compiling import Array, compiled
+from wsn_gym.graphs import Points, point, to_point_m2
 
 
 class Pegasis(TreeBuilder):
@@ -22,7 +23,7 @@ class Pegasis(TreeBuilder):
     requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "fuse")
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        chain = _chain(nodes.x_m, nodes.y_m, int(nodes.sink_m.argmax()))
+        chain = _chain(nodes.at_m, int(nodes.sink_m.argmax()))
         at = int((chain == nodes.round % len(chain)).argmax())
         parent = np.full(len(chain), -1)
         parent[chain[:at]], parent[chain[at + 1 :]] = chain[1 : at + 1], chain[at:-1]
@@ -30,28 +31,23 @@ class Pegasis(TreeBuilder):
 
 
 @remembered
-def _chain(x_m: Array, y_m: Array, first: int) -> Array:
-    return _link_up(tiles_of(x_m, y_m), first)
+def _chain(at_m: Points, first: int) -> Array:
+    return _link_up(tiles_of(at_m), first)
 
 
 @compiled
 def _link_up(tiles: Tiles, first: int) -> Array:
-    n, size, x_m, y_m = len(tiles.order), tiles.size, tiles.xy_m[0], tiles.xy_m[1]
-    chain, used, edges_m, order = (
-        np.full(n, first),
-        np.zeros(n, np.bool_),
-        tiles.edges_m,
-        tiles.order,
-    )
+    n, size, order, n_tiles = len(tiles.order), tiles.size, tiles.order, len(tiles.edges_m)
+    chain, used, at_m = np.full(n, first), np.zeros(n, np.bool_), tiles.at_m
     for k in range(1, n):
         tail = tiles.place_of[chain[k - 1]]
-        used[tail], least_m2 = True, np.inf
-        for turn in range(edges_m.shape[1]):  # its own tile first
-            tile = (tail // size + turn) % edges_m.shape[1]
-            if gap_m2(edges_m, tile, x_m[tail], y_m[tail]) > least_m2:
+        used[tail], tail_m, least_m2 = True, point(at_m, tail), np.inf
+        for turn in range(n_tiles):  # its own tile first
+            tile = (tail // size + turn) % n_tiles
+            if gap_m2(tiles, tile, tail_m) > least_m2:
                 continue
             for place in range(tile * size, min((tile + 1) * size, n)):
-                d2_m2 = distance2_m2(x_m, y_m, place, tail)
+                d2_m2 = to_point_m2(at_m, place, tail_m)
                 if not used[place] and (d2_m2, order[place]) < (least_m2, chain[k]):
                     chain[k], least_m2 = order[place], d2_m2
     return chain

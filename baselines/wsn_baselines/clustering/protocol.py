@@ -9,6 +9,7 @@ from pydantic import Field
 
 from wsn_gym import Policy, Search
 from wsn_gym.compiling import Array, Radio, geometric_steps
+from wsn_gym.graphs import Points
 
 HeadShare = Annotated[float, Field(ge=1e-6, le=1)]
 Metres = Annotated[float, Field(gt=0)]
@@ -45,7 +46,10 @@ class ClusterProtocol(Policy):
 
     def radius_search(self, n_seeds: int = 8) -> Search:
         """From 1% of the field's side to twice it."""
-        side_m, heads = self.config.field_m, self.config.typical_head_share * self.config.n_nodes
+        side_m, heads = (
+            self.config.site.side_m,
+            self.config.typical_head_share * self.config.n_nodes,
+        )
         radii_m = [float(f"{r:.3g}") for r in side_m * geometric_steps(0.01, 2, 22)]
         return Search(radii_m, 0.8 * side_m / np.sqrt(heads), n_seeds)
 
@@ -53,9 +57,8 @@ class ClusterProtocol(Policy):
 class Nodes(NamedTuple):
     """The living nodes of one network."""
 
-    x_m: Array
-    y_m: Array
-    sink_m: Array  # distance to the sink
+    at_m: Points
+    sink_m: Array  # distance to the nearest sink
     energy_j: Array
     initial_energy_j: Array
     round: int  # rounds played
@@ -65,17 +68,17 @@ class Nodes(NamedTuple):
 
     def how_many(self, share: float) -> int:
         """A share of the nodes, rounded up."""
-        return int(np.ceil(share * len(self.x_m) - 1e-9))
+        return int(np.ceil(share * len(self.sink_m) - 1e-9))
 
 
 class _OneByOne(ClusterProtocol):
     @cached_property
     def _exact_places_m(self) -> Array | None:
         """Observed positions are rounded, so they cannot tell if a link is just within range."""
-        xy_m = self.config.fixed_positions_m
-        if not self.config.range_m or xy_m is None or self.config.speed_range_m[1]:
+        at_m = self.config.fixed_positions_m
+        if not self.config.range_m or at_m is None or not self.config.is_still:
             return None
-        return np.array([*xy_m.T, np.sqrt(np.square(xy_m - self.config.sink).sum(axis=1))])
+        return np.array([*at_m.T, self.config.site.to_sink_m(at_m)])
 
     @cached_property
     def radio(self) -> Radio:
@@ -83,20 +86,21 @@ class _OneByOne(ClusterProtocol):
         radio: Radio = self.config.radio
         if self._exact_places_m is not None:
             return radio
-        largest_m = max(self.config.field_m, self.locate_column("sink_distance_m")[1])
+        largest_m = max(self.config.site.side_m, self.locate_column("sink_distance_m")[1])
         return radio._replace(range_m=max(radio.range_m - _SEEN_ERROR * largest_m, 0.0))
 
     def _networks(self, obs: Array) -> Iterator[Nodes]:
         columns, keys = self.columns(obs), self.draw_keys(len(obs))
-        names = ("x_m", "y_m", "sink_distance_m", "energy_j", "initial_energy_j")
+        axes = ("x_m", "y_m", "z_m")[: 2 + ("z_m" in columns)]
+        names = (*axes, "sink_distance_m", "energy_j", "initial_energy_j")
         values, alive = [columns[name] for name in names], columns["alive"]
         if self._exact_places_m is not None:
-            values[:3] = np.broadcast_to(self._exact_places_m[:, None], (3, *alive.shape))
+            values[:-2] = [np.broadcast_to(exact, alive.shape) for exact in self._exact_places_m]
         for e, played in enumerate(columns.shared("round")[:, 0].tolist()):
             ids = alive[e].nonzero()[0]
             if len(ids):
-                x_m, y_m, sink_m, energy_j, initial_j = (column[e][ids] for column in values)
-                yield Nodes(x_m, y_m, sink_m, energy_j, initial_j, played, keys[e], ids, e)
+                *at_m, sink_m, energy_j, initial_j = (column[e][ids] for column in values)
+                yield Nodes(tuple(at_m), sink_m, energy_j, initial_j, played, keys[e], ids, e)
 
 
 class HeadElection(_OneByOne):

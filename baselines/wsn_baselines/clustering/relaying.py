@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.spatial import Delaunay, KDTree
 
-from wsn_baselines.clustering.geometry import remembered, under_leaders
+from wsn_baselines.clustering.geometry import distance2_m2, remembered, under_leaders
 from wsn_baselines.clustering.protocol import Nodes
 from wsn_gym.compiling import Array, Radio, compiled, power
-from wsn_gym.graphs import cheapest_paths, near_together
+from wsn_gym.graphs import Points, cheapest_paths, near_together, some_points
 
 _EMPTY_J, _LEAST_PRICE = 1e-15, 1e-9
 _FEW_NODES = 64  # for so few, ordering them takes longer than it saves
@@ -25,12 +25,12 @@ def scarcity_prices(energy_j: Array, exponent: float) -> Array:
     return price
 
 
-def next_hops(radio: Radio, x_m: Array, y_m: Array, sink_m: Array, price: Array) -> Array:
+def next_hops(radio: Radio, at_m: Points, sink_m: Array, price: Array) -> Array:
     """Each node's next hop on its cheapest path. The sink is -1."""
-    if len(x_m) <= _FEW_NODES:
-        return cheapest_paths(radio, x_m, y_m, sink_m, price)[0]
-    order, parent = near_together(x_m, y_m), np.empty(len(x_m), np.int64)
-    onward = cheapest_paths(radio, x_m[order], y_m[order], sink_m[order], price[order])[0]
+    if len(price) <= _FEW_NODES:
+        return cheapest_paths(radio, at_m, sink_m, price)[0]
+    order, parent = near_together(at_m), np.empty(len(price), np.int64)
+    onward = cheapest_paths(radio, some_points(at_m, order), sink_m[order], price[order])[0]
     parent[order] = np.where(onward < 0, -1, order[onward])
     return parent
 
@@ -41,7 +41,7 @@ def relay_between_heads(
     """Parents and heads when leaders may reach the sink through other leaders."""
     parent, head = under_leaders(leader)
     heads = head.nonzero()[0]
-    onward = next_hops(radio, nodes.x_m[heads], nodes.y_m[heads], nodes.sink_m[heads], price[heads])
+    onward = next_hops(radio, some_points(nodes.at_m, heads), nodes.sink_m[heads], price[heads])
     parent[heads] = np.where(onward < 0, -1, heads[onward])
     return parent, head
 
@@ -55,23 +55,24 @@ class Links(NamedTuple):
 
 
 @remembered
-def likely_links(x_m: Array, y_m: Array, sink_m: Array) -> Links:
+def likely_links(at_m: Points, sink_m: Array) -> Links:
     """All links of up to 100 nodes. With more, those to the sink and between near nodes.
 
     Those of the Delaunay triangulation are among them, and so those of the shortest spanning tree.
     """
-    n, xy_m = len(x_m), np.column_stack([x_m - x_m[0], y_m - y_m[0]])
+    n, rows_m = len(sink_m), np.column_stack([axis_m - axis_m[0] for axis_m in at_m])
     n_nearest = min(n, max(_N_NEAREST, _N_LINKS // n))
-    near = KDTree(xy_m).query(xy_m, range(1, n_nearest + 1))[1]
+    near = KDTree(rows_m).query(rows_m, range(1, n_nearest + 1))[1]
     a, b = np.repeat(np.arange(n), n_nearest), near.ravel()
-    if n_nearest < n and xy_m.any():
-        corners = Delaunay(xy_m, qhull_options="QJ").simplices  # also for points on one line
-        a, b = np.r_[a, corners.ravel()], np.r_[b, np.roll(corners, 1, axis=1).ravel()]
+    if n_nearest < n and rows_m.any():
+        corners = Delaunay(rows_m, qhull_options="QJ").simplices  # also for points on one line
+        first, second = np.triu_indices(corners.shape[1], 1)
+        a, b = np.r_[a, corners[:, first].ravel()], np.r_[b, corners[:, second].ravel()]
     a, b = a[a != b], b[a != b]
     ends = np.r_[a, b, np.arange(n)], np.r_[b, a, np.full(n, n)]
     table = coo_array((np.ones(len(ends[0]), bool), ends), (n, n + 1)).tocsr()
     sender, receiver = np.repeat(np.arange(n), np.diff(table.indptr)), table.indices
-    apart_m2 = (x_m[sender] - x_m[receiver % n]) ** 2 + (y_m[sender] - y_m[receiver % n]) ** 2
+    apart_m2 = distance2_m2(at_m, sender, receiver % n)
     length_m2 = np.where(receiver == n, sink_m[sender] ** 2, apart_m2)
     order = np.lexsort((length_m2, sender))
     return Links(table.indptr.astype(np.int64), receiver[order].astype(np.int64), length_m2[order])

@@ -13,6 +13,7 @@ from wsn_baselines.clustering.tiles import sum_within, tiles_of
 from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, kernel
+from wsn_gym.graphs import Points, some_points
 
 N_PEAKS = 7  # three inputs of three levels each sum to 0..6
 EVEN_PEAKS = tuple((k + 1) / N_PEAKS for k in range(N_PEAKS))
@@ -47,20 +48,20 @@ class Ttdfp(TreeBuilder):
             self.radius_m * np.array(self.peaks or EVEN_PEAKS),
             rivals_of(nodes, self.tentative),
         )
-        degree = _degrees(nodes.x_m, nodes.y_m, float(peaks_m[-1]))[rivals]
+        degree = _degrees(nodes.at_m, float(peaks_m[-1]))[rivals]
         traits = (
             nodes.energy_j[rivals] / nodes.initial_energy_j[rivals],
             nodes.sink_m[rivals] / (nodes.sink_m.max() + 1e-9),
             1 - degree / degree.max(),
         )
-        heads = rivals[compete(nodes.x_m[rivals], nodes.y_m[rivals], _radii_m(*traits, peaks_m))]
+        heads = rivals[compete(some_points(nodes.at_m, rivals), _radii_m(*traits, peaks_m))]
         price = scarcity_prices(nodes.energy_j, float(self.power))
         return relay_between_heads(nodes, leaders_among(nodes, heads), self.radio, price)
 
 
 @remembered
-def _degrees(x_m: Array, y_m: Array, reach_m: float) -> Array:
-    return sum_within(tiles_of(x_m, y_m), reach_m * reach_m, x_m)[0]
+def _degrees(at_m: Points, reach_m: float) -> Array:
+    return sum_within(tiles_of(at_m), reach_m * reach_m, at_m[0])[0]
 
 
 @kernel

@@ -4,16 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import wsn_gym
+from wsn_baselines.wrapper import Wrapper
 from wsn_gym.compiling import Array
-from wsn_gym.tasks import load_task
 
 
-def _usual_base(env_id: str) -> str:
-    """The tuned classic protocol of the environment without attacks."""
-    return load_task(load_task(env_id).base_id).reference_policy
-
-
-class Defence(wsn_gym.Policy):
+class Defence(Wrapper):
     """A policy that adds a quarantine to another. Subclass it and write `suspects`.
 
     Args:
@@ -30,25 +25,6 @@ class Defence(wsn_gym.Policy):
     envs = ("WSNClusterAttack-v0", "WSNRoutingAttack-v0")
     # Whatever the attack at hand, and under none too, a defence has the same settings.
     tuning_options: ClassVar[Mapping[str, Any]] = {"attack": "mixed"}
-    wraps_base = True
-    base: Any = None
-
-    def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
-        self._protocol: Any = None
-        super().__init__(env, seed, **params)
-        self._protocol = wsn_gym.make_policy(self.base or _usual_base(self.env_id), env, self.seed)
-
-    @classmethod
-    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        base = wsn_gym.policy_needs(params.get("base") or _usual_base(env_id), env_id)
-        own = list(cls.requires.get("detectors", ()))
-        detectors = own + [d for d in base.get("detectors", ()) if d not in own]
-        return base | dict(cls.requires) | ({"detectors": detectors} if detectors else {})
-
-    @classmethod
-    def tuned_timers(cls, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Those that its protocol has when it is undefended."""
-        return wsn_gym.policy_timers(params.get("base") or _usual_base(env_id), env_id, config)
 
     def suspects(self, obs: Array) -> Array:
         """Choose the quarantine.
@@ -62,17 +38,7 @@ class Defence(wsn_gym.Policy):
         raise NotImplementedError
 
     def act(self, obs: Array) -> Array:
-        return self.quarantine(self.delegate(self._protocol, obs), self.suspects(obs))
-
-    def connect(self, env: Any) -> None:
-        super().connect(env)
-        if isinstance(self._protocol, wsn_gym.Policy):
-            self._protocol.connect(env)
-
-    def reseed(self, seed: int | Sequence[int]) -> None:
-        super().reseed(seed)
-        if isinstance(self._protocol, wsn_gym.Policy):
-            self._protocol.reseed(seed)
+        return self.quarantine(self.base_actions(obs), self.suspects(obs))
 
     @property
     def clustered(self) -> bool:

@@ -24,14 +24,16 @@ class Costs(NamedTuple):
     battery: Array
     unit_j: float
     radio: Radio
-    places_m: Array  # (3, N): x, y and the distance to the sink
+    places_m: Array  # (4, N): x, y, z and the distance to the nearest sink
 
 
-def costs_of(radio: Radio, fusion_ratio: float, xy_m: Array, battery_j: Array) -> Costs:
-    """`xy_m` holds the nodes and then the sink."""
-    order = near_together(*xy_m[:-1].T)
-    nodes_m, unit_j = xy_m[order], 3 * radio.rx_j
-    apart_m2 = cdist(nodes_m, np.vstack([nodes_m, xy_m[-1]]), "sqeuclidean")
+def costs_of(radio: Radio, fusion_ratio: float, xyz_m: Array, battery_j: Array) -> Costs:
+    """`xyz_m` holds the nodes and then the sinks."""
+    nodes_m, sinks_m = np.split(xyz_m, [len(battery_j)])
+    order = near_together(tuple(nodes_m.T[: 2 + bool(np.ptp(nodes_m[:, 2]))]))
+    nodes_m, unit_j = nodes_m[order], 3 * radio.rx_j
+    sink_m2 = cdist(nodes_m, sinks_m, "sqeuclidean").min(axis=1)
+    apart_m2 = np.column_stack([cdist(nodes_m, nodes_m, "sqeuclidean"), sink_m2])
     send = np.where(in_range(radio, apart_m2), radio.tx_j(np.sqrt(apart_m2)) / unit_j, TOO_FAR)
     np.fill_diagonal(send, TOO_FAR)
     receive_j, fuse_j, _ = members_cost_j(radio, 1.0, True, 0.0, fusion_ratio)
@@ -44,15 +46,15 @@ def costs_of(radio: Radio, fusion_ratio: float, xy_m: Array, battery_j: Array) -
         battery_j[order] / battery_j.mean(),
         unit_j,
         radio,
-        np.array([*nodes_m.T, np.sqrt(apart_m2[:, -1])]),
+        np.array([*nodes_m.T, np.sqrt(sink_m2)]),
     )
 
 
 @kernel
 def path_costs(costs: Costs, price: Array) -> tuple[Array, Array]:
     """Each node's next hop, and what it costs to get one packet from there to the sink."""
-    x_m, y_m, sink_m = costs.places_m[0], costs.places_m[1], costs.places_m[2]
-    onward, cost_j = cheapest_paths(costs.radio, x_m, y_m, sink_m, price)
+    at_m = costs.places_m[0], costs.places_m[1], costs.places_m[2]
+    onward, cost_j = cheapest_paths(costs.radio, at_m, costs.places_m[3], price)
     return onward, cost_j / costs.unit_j
 
 

@@ -15,7 +15,7 @@ _N_STEPS = 10_000
 
 def network_bound(config: Any, net: Any) -> float:
     """The bound of one network's state."""
-    places_m = np.column_stack([net.x_m, net.y_m]).tobytes()
+    places_m = np.column_stack([net.x_m, net.y_m, net.z_m]).tobytes()
     rules = config.radio, config.fusion_ratio, int(net.relaying)
     return _bound(*rules, places_m, net.initial_energy_j.tobytes())
 
@@ -25,7 +25,7 @@ def _bound(
     radio: Radio, fusion_ratio: float, relaying: int, places_m: bytes, batteries_j: bytes
 ) -> float:
     battery_j = np.frombuffer(batteries_j)
-    costs = costs_of(radio, fusion_ratio, np.frombuffer(places_m).reshape(-1, 2), battery_j)
+    costs = costs_of(radio, fusion_ratio, np.frombuffer(places_m).reshape(-1, 3), battery_j)
     if not _all_in_range(costs, relaying):
         return 0.0
     if len(battery_j) <= listing.MOST_NODES:

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.core.driver import NOT_FINITE
+from wsn_gym.core.features import appended_features
+from wsn_gym.core.metrics import added_meanings, added_metrics
 from wsn_gym.envs.engine.detection import Detection
-from wsn_gym.envs.engine.hooks import View, call_checked, declare_features
+from wsn_gym.envs.engine.events import play_events
+from wsn_gym.envs.engine.hooks import View, call_checked, declare_features, measure_own
 from wsn_gym.envs.engine.threads import ThreadPool
 from wsn_gym.envs.engine.validation import ActionReader
 from wsn_gym.envs.registry import load_task, reference_to
@@ -34,8 +37,10 @@ class Engine:
         threads = min(whole_number("threads", threads, 1), self.n_envs)
         self._threads = ThreadPool(threads) if threads > 1 else None
 
-        built_in = self.task.features(config)
-        self.mode = mode = self.task.actions[config.action]
+        self.task.under(config)  # it refuses metrics' names that are taken or unknown
+        own = self.task.features(config)
+        built_in = (*own, *appended_features(config))
+        self.mode = mode = self.task.mode_of(config)
         shape = self.n_envs, config.n_nodes
         self._detections = [Detection(self.task, built_in, d, shape) for d in config.detectors]
         detected = (*built_in, *(f for detection in self._detections for f in detection.features))
@@ -47,12 +52,13 @@ class Engine:
         )
         self.action_space = mode.space(config.n_nodes)
         self.action_shape: tuple[int, ...] = self.action_space.shape or ()
-        self.state = self.task.state.allocate(self.n_envs, self.task.settings(config, built_in))
+        self.state = self.task.state.allocate(self.n_envs, self.task.settings(config, own))
         self._unseeded, self._own_limit = set(range(self.n_envs)), int(self.state[0].max_steps)
 
         self._read_actions = ActionReader(self.action_space, mode).read
         self._n_observed = self.n_envs * config.n_nodes * len(built_in)
-        self._hooked = callable(config.reward) or len(self.features) > len(built_in)
+        self._hooked = callable(config.reward) or bool(config.functions) or bool(config.detectors)
+        self._adds_metrics = bool(added_meanings(config))
 
     @classmethod
     def from_options(
@@ -87,6 +93,7 @@ class Engine:
             if due[e]:
                 self.state.seed[e] = secrets.randbits(64)  # type: ignore[index]
         self._advance(_NO_ACTIONS, fresh, np.empty(self.n_envs))
+        self._clear_own_metrics(due)
         fresh = self._add_features(fresh, due)
         if obs is None:
             return fresh
@@ -113,7 +120,13 @@ class Engine:
             raise NotRunningError("No episode has begun: call reset() first.")
 
     def metrics(self, index: int) -> dict[str, float]:
-        return self.task.metrics(self.state[index])
+        found = self.task.metrics(net := self.state[index])
+        return found | added_metrics(self.config, net) if self._adds_metrics else found
+
+    def row_space(self) -> NodeBox:
+        """What one node's agent sees."""
+        own = self.mode.of_one_node()
+        return NodeBox(self.task.id, None, self.features, own, self.config.interface())
 
     def action_masks(self) -> Array:
         """(n_envs, N * choices): which choices are open, laid out as MaskablePPO expects."""
@@ -137,17 +150,31 @@ class Engine:
 
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
         before, windows = self.state.copy(), [d.windows for d in self._detections]
-        ended, was = self._advance(flat, obs, rewards), before.records["status"]
+        task, config, state, was = self.task, self.config, self.state, before.records["status"]
+        running = was == RUNNING
         try:
-            if callable(reward := self.config.reward):
-                views = (View(self.task, self.config, s, True) for s in (before, self.state))
-                rewards = call_checked("reward", rewards.shape, was == RUNNING, reward, *views)
+            if config.events is not None and running.any():
+                play_events(task, config, state, running)
+            ended = self._advance(flat, obs, rewards)
+            if config.events is not None:  # the ledger saw only what the events had left
+                whole = running & (before.records["first_death"] == 0)
+                np.copyto(state.whole_energy_j, before.energy_j, where=whole[:, None])
+            if callable(reward := config.reward):
+                views = (View(task, config, s, True) for s in (before, state))
+                rewards = call_checked("reward", rewards.shape, running, reward, *views)
+            if config.metrics:
+                self._clear_own_metrics(was == DUE)
+                measure_own(task, config, state, running)
             return self._add_features(obs, was <= RUNNING), rewards, ended
         except BaseException:
             self.state.block[:] = before.block
             for detection, kept in zip(self._detections, windows, strict=True):
                 detection.windows = kept
             raise
+
+    def _clear_own_metrics(self, begun: Array) -> None:
+        if self.config.metrics and begun.any():
+            self.state.own_metrics[begun] = self.state.whole_own_metrics[begun] = np.nan
 
     def _add_features(self, obs: Array, moved: Array) -> Array:
         """Append the detectors' columns, and then the user's, for the networks that `moved`."""

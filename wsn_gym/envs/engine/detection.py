@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.features import Feature, decode_column
+from wsn_gym.core.features import LARGEST, Feature, decode_column
 from wsn_gym.core.task import Task
 from wsn_gym.detectors.interface import StoredDetector
 from wsn_gym.detectors.loading import load_detector
-from wsn_gym.envs.engine.hooks import LARGEST
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network

@@ -1,26 +1,28 @@
-"""Users' own rewards and features."""
+"""Users' own rewards, features and metrics."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.features import Feature
+from wsn_gym.core.arrays import Exposed
+from wsn_gym.core.features import LARGEST, Feature
 from wsn_gym.core.task import Task
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
-LARGEST = float(np.finfo(np.float32).max)
-
 
 class View:
     """Read-only arrays of a batch of networks, by name, and its `config`."""
 
+    _exposed: Mapping[str, Exposed]
+    _state: Network
+
     def __init__(self, task: Task, config: Any, state: Network, for_reward: bool) -> None:
-        self._exposed = {k: v for k, v in task.exposed.items() if for_reward or not v.rewards_only}
-        self._state = state
-        self.config = config
+        known = task.exposed
+        exposed = known if for_reward else {k: v for k, v in known.items() if not v.rewards_only}
+        vars(self).update(_exposed=exposed, _state=state, config=config)
 
     def __getattr__(self, name: str) -> Array:
         if name.startswith("_"):
@@ -28,9 +30,12 @@ class View:
         if name not in self._exposed:
             raise AttributeError(str(unknown("array", name, self._exposed)))
         values = self._exposed[name].read(self._state).copy()  # safe to keep
-        values.flags.writeable = False
-        setattr(self, name, values)
+        values.flags.writeable = self._may_write(name)
+        vars(self)[name] = values
         return values
+
+    def _may_write(self, name: str) -> bool:
+        return False
 
     def __dir__(self) -> list[str]:
         return ["config", *self._exposed]
@@ -50,10 +55,34 @@ def call_checked(
 
     The rows of networks that are not `needed`, because they did not play, become 0.
     """
-    values = np.array(hook(*views), dtype=np.float64)
+    return checked(f"{what} returned", call(what, hook, *views), shape, needed)
+
+
+def call(what: str, hook: Callable[..., Any], *views: View) -> Any:
+    try:
+        return hook(*views)
+    except Exception as error:
+        error.add_note(f"{what} raised this, so the step was undone.")
+        raise
+
+
+def checked(source: str, given: Any, shape: tuple[int, ...], needed: Array) -> Array:
+    try:
+        values = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{source} {given!r:.60}, which is not an array of numbers.") from None
     if values.shape != shape:
-        raise InputError(f"{what} returned shape {values.shape}, but must return {shape}.")
+        raise InputError(f"{source} shape {values.shape}, but the shape must be {shape}.")
     values[~needed] = 0.0
-    if not (np.abs(values) <= LARGEST).all():
-        raise InputError(f"{what} returned NaN or an infinite value.")
+    if not np.abs(values).max(initial=0.0) <= LARGEST:
+        raise InputError(f"{source} NaN or an infinite value.")
     return values
+
+
+def measure_own(task: Task, config: Any, state: Network, played: Array) -> None:
+    """Record the user's metrics in the networks that have just played."""
+    view, whole = View(task, config, state, True), played & (state.records["first_death"] == 0)
+    for k, (name, hook) in enumerate(config.metrics.items()):
+        values = call_checked(f"The metric {name!r}", played.shape, played, hook, view)
+        np.copyto(state.own_metrics[:, k], values, where=played)
+        np.copyto(state.whole_own_metrics[:, k], values, where=whole)

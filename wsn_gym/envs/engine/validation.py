@@ -32,7 +32,7 @@ class ActionReader:
     def read(self, actions: Any, shape: tuple[int, ...]) -> Array:
         values = actions if type(actions) is np.ndarray else self._as_array(actions)
         if values.shape != shape:
-            raise InputError(f"The action has shape {values.shape}, but must have shape {shape}.")
+            values = self._keep_sink_still(values, shape)
         if self._is_box and values.dtype is _FLOAT32:
             # The kernel clips, and looks for NaN.
             return values.ravel() if values.flags.writeable else values.flatten()
@@ -45,6 +45,15 @@ class ActionReader:
         else:
             self._check_choices(values)
         return values.astype(np.float32).ravel()
+
+    def _keep_sink_still(self, values: Array, shape: tuple[int, ...]) -> Array:
+        """The entries that steer the sink may be left out."""
+        if self._mode.steers and values.dtype.kind in "fiub":
+            short = (*shape[:-1], shape[-1] - self._mode.n_steering)
+            if values.shape == short or (values.shape, 1) == (short[:-1], short[-1]):
+                values = as_extremes(values) if self._is_box else values
+                return self._mode.steered(values.reshape(short))
+        raise InputError(f"The action has shape {values.shape}, but must have shape {shape}.")
 
     @staticmethod
     def _as_array(actions: Any) -> Array:
@@ -65,7 +74,8 @@ class ActionReader:
         if not valid.all():
             at = int(np.argmin(valid))
             entry = at % np.size(self._choices)
+            name = self._mode.describe(entry, np.size(self._choices))
             raise InputError(
-                f"The action's {self._mode.describe(entry)} is {values.flat[at]}, out of range: "
+                f"The action's {name} is {values.flat[at]}, out of range: "
                 f"it must be a whole number from 0 to {np.ravel(self._choices)[entry] - 1}."
             )

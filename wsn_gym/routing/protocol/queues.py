@@ -49,7 +49,7 @@ def _plan_reading(net: RoutingNet, i: int) -> None:
         gaps = -maths.log(1.0 - share)
     else:
         gaps = 1.0 if net.readings_made[i] else share
-    net.reading_s[i] += gaps / max(net.packets_per_s, 1e-200)
+    net.reading_s[i] += gaps / max(net.packets_per_s[i], 1e-200)
     net.readings_made[i] += 1
 
 
@@ -78,7 +78,7 @@ def lose_remaining_readings(net: RoutingNet) -> None:
             count += 1
             _plan_reading(net, i)
         left_s = max(net.max_steps - net.reading_s[i], 0.0)
-        lost = (count + math.ceil(left_s * net.packets_per_s)) * net.honest[i]
+        lost = (count + math.ceil(left_s * net.packets_per_s[i])) * net.honest[i]
         net.blamed[i] += count
         net.generated += lost
         net.due_from_dead += lost

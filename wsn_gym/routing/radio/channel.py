@@ -12,7 +12,7 @@ import numpy as np
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.streams import CHANNEL, episode_stream, fold, uniform
-from wsn_gym.physics.topology import distance2_m2, find_within
+from wsn_gym.physics.topology import distance2_m2, find_within, square_m2
 from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NEGLIGIBLE, NONE, RoutingNet
 
 _SHADOWING, _FADING, _JITTER = range(3)
@@ -94,7 +94,8 @@ def find_receivers_in_range(net: RoutingNet, i: int) -> int:
                 net.cached_gain[i, k],
             )
         return count
-    near = find_within(net, net.x_m[i], net.y_m[i], math.inf if net.n_traced else net.reach_m2)
+    reach_m2 = math.inf if net.n_traced else net.reach_m2
+    near = find_within(net, net.x_m[i], net.y_m[i], net.z_m[i], reach_m2)
     net.candidates[near], count = net.n_nodes, 0
     for other in net.candidates[: near + 1]:
         gain = mean_gain(net, i, int(other))
@@ -112,7 +113,7 @@ def find_receivers_in_range(net: RoutingNet, i: int) -> int:
 
 @kernel
 def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
-    """Set the noise of the coming second. Interferers take turns to move."""
+    """Set the noise of the coming second. Interferers take turns to move, on the ground."""
     changed = nodes_moved
     for k in range(net.n_interferers):
         changed |= _interferer_clock(net, k) % net.interferer_stay_s == 0
@@ -126,12 +127,14 @@ def update_noise(net: RoutingNet, nodes_moved: bool) -> None:
     for k in range(net.n_interferers):
         stay = _interferer_clock(net, k) // net.interferer_stay_s
         key = fold(fold(fold(episode_stream(net, CHANNEL), _INTERFERERS), k), stay)
-        x_m = net.interferer_m[k, 0] = net.left_m + net.width_m * uniform(key, 0)
-        y_m = net.interferer_m[k, 1] = net.bottom_m + net.height_m * uniform(key, 1)
-        near = find_within(net, x_m, y_m, span_m2)
+        if not net.interferer_held[k]:
+            net.interferer_m[k, 0] = net.left_m + net.width_m * uniform(key, 0)
+            net.interferer_m[k, 1] = net.bottom_m + net.height_m * uniform(key, 1)
+        x_m, y_m, z_m = net.interferer_m[k, 0], net.interferer_m[k, 1], net.floor_m
+        near = find_within(net, x_m, y_m, z_m, span_m2)
         net.candidates[near] = net.n_nodes
         for i in net.candidates[: near + 1]:
-            gain = _path_gain(net, (net.x_m[i] - x_m) ** 2 + (net.y_m[i] - y_m) ** 2)
+            gain = _path_gain(net, square_m2(net.x_m[i] - x_m, net.y_m[i] - y_m, net.z_m[i] - z_m))
             net.noise_mw[i] += (
                 net.interferer_share * gain * _spread(net, _SHADOWING, fold(key, 2 + i))
             )

@@ -15,6 +15,7 @@ from wsn_baselines.clustering.planners.sites import (
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder
 from wsn_baselines.clustering.relaying import scarcity_prices
 from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j, total, usable_tx_j
+from wsn_gym.graphs import Points, point, to_point_m2
 
 _OUT_OF_RANGE = 1e6  # times the dearest link in range
 
@@ -35,14 +36,13 @@ class Planner(TreeBuilder):
         radio, price = self.radio, scarcity_prices(nodes.energy_j, self.power)
         fee = price * radio.member_j(radio.tx_j(nodes.sink_m), self.config.fusion_ratio)
         # A group could lie partly out of range, so with a range each node stands alone.
-        groups = group_nodes(nodes.x_m, nodes.y_m, alone=bool(self.config.range_m))
-        return _plan(nodes.x_m, nodes.y_m, nodes.sink_m, price, fee, *groups, radio)
+        groups = group_nodes(nodes.at_m, alone=bool(self.config.range_m))
+        return _plan(nodes.at_m, nodes.sink_m, price, fee, *groups, radio)
 
 
 @compiled
 def _plan(
-    x_m: Array,
-    y_m: Array,
+    at_m: Points,
     sink_m: Array,
     price: Array,
     fee: Array,
@@ -50,7 +50,7 @@ def _plan(
     size: int,
     radio: Radio,
 ) -> tuple[Array, Array]:
-    places = Places(x_m, y_m, sink_m, price)
+    places = Places(at_m, sink_m, price)
     heads = _locate(make_sites(places, order, size), fee, radio)
     parent = join_cheapest(radio, places, heads, fee[heads])[0]
     for head in heads:
@@ -92,10 +92,10 @@ def _saving(
     sites: Sites, paying: Array, j: int, lead: float, fee: float, radio: Radio, saved: Array
 ) -> float:
     """What a new head would save in all. It writes what each site would save."""
-    x_m, y_m, price, size = sites.places.x_m, sites.places.y_m, sites.total_price, sites.size
-    at_x_m, at_y_m = x_m[j], y_m[j]
-    for i in range(len(x_m)):
-        link_j = usable_tx_j(radio, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
+    at_m, price, size = sites.places.at_m, sites.total_price, sites.size
+    head_m = point(at_m, j)
+    for i in range(len(price)):
+        link_j = usable_tx_j(radio, to_point_m2(at_m, i, head_m))
         saved[i] = max(paying[i] - (price[i] * link_j + size[i] * fee), 0.0)
     saved[j] = paying[j] - lead
     return total(saved)

@@ -17,6 +17,7 @@ from wsn_gym.compiling import (
     packet_tx_j,
     total,
 )
+from wsn_gym.graphs import Points, point, to_point_m2
 
 _LEAST_HABIT, _LEAST_PRICE, _MOST_RISE = 1e-5, 1e-9, 30.0
 _NEARLY_NONE = 1e-3
@@ -63,15 +64,14 @@ class PricingPlanner(TreeBuilder):
         rules = self.radio, self.config.fusion_ratio, self.config.relaying == "fuse"
         for number in range(self.passes):
             parent, head = plan = search(price, number)
-            load_j = _loads_j(nodes.x_m, nodes.y_m, nodes.sink_m, parent, head, *rules)
+            load_j = _loads_j(nodes.at_m, nodes.sink_m, parent, head, *rules)
             tried.append((_judge(load_j, nodes.energy_j, first_price, price), plan))
         return min(tried, key=lambda one: one[0])[1]
 
 
 @compiled
 def _loads_j(
-    x_m: Array,
-    y_m: Array,
+    at_m: Points,
     sink_m: Array,
     parent: Array,
     head: Array,
@@ -87,7 +87,7 @@ def _loads_j(
     for i in range(n):
         while i >= 0 and waiting[i] == 0:  # all its children are done
             j, waiting[i] = parent[i], -1
-            d2_m2 = sink_m[i] ** 2 if j < 0 else (x_m[i] - x_m[j]) ** 2 + (y_m[i] - y_m[j]) ** 2
+            d2_m2 = sink_m[i] ** 2 if j < 0 else to_point_m2(at_m, i, point(at_m, j))
             load_j[i] += packets[i] * packet_tx_j(radio, d2_m2)
             if j >= 0:
                 fuses = head[j] and (fuses_again or not head[i])

@@ -31,7 +31,7 @@ from wsn_gym.compiling import (
     uniform,
     usable_tx_j,
 )
-from wsn_gym.graphs import cheapest_paths
+from wsn_gym.graphs import cheapest_paths, point, to_point_m2
 
 _FLIP_SHARE, _FIRST_TEMPERATURE, _COOLING = 0.35, 0.1, 2.3  # it ends ten times as cold
 _N_RIVALS = 8
@@ -59,13 +59,13 @@ class RelayPlanner(PricingPlanner):
         if not nodes.round or nodes.row not in self._led:
             self._led[nodes.row] = np.zeros(self.config.n_nodes, bool)
         led, rules = self._led[nodes.row], (self.radio, self.config.fusion_ratio)
-        order, size = group_nodes(nodes.x_m, nodes.y_m)
+        order, size = group_nodes(nodes.at_m)
         lifeline = np.full(len(order), -1)
         if self.config.range_m:
-            lifeline = next_hops(self.radio, *nodes[:3], np.ones(len(order)))
+            lifeline = next_hops(self.radio, nodes.at_m, nodes.sink_m, np.ones(len(order)))
 
         def search(price: Array, number: int) -> Plan:
-            places = Places(nodes.x_m, nodes.y_m, nodes.sink_m, price)
+            places = Places(nodes.at_m, nodes.sink_m, price)
             sites, head = make_sites(places, order, size), led[nodes.ids]
             _anneal(
                 sites,
@@ -137,11 +137,11 @@ def _propose(sites: Sites, leads: Array, draws: np.uint64) -> tuple[int, int]:
     if uniform(draws, 0) < _FLIP_SHARE or len(heads) in (0, n):
         site = int(uniform(draws, 1) * n)
         return site, site
-    old, x_m, y_m = heads[int(uniform(draws, 1) * len(heads))], sites.places.x_m, sites.places.y_m
+    old, at_m = heads[int(uniform(draws, 1) * len(heads))], sites.places.at_m
     heir, least_m2 = old, np.inf
     for k in range(max(n // _N_RIVALS, 1)):  # the nearest of these is among the nearest of all
         site = int(uniform(draws, 4 + k) * n)
-        d2_m2 = (x_m[site] - x_m[old]) ** 2 + (y_m[site] - y_m[old]) ** 2
+        d2_m2 = to_point_m2(at_m, site, point(at_m, old))
         if d2_m2 < least_m2 and not leads[site]:
             heir, least_m2 = site, d2_m2
     return old, heir
@@ -150,14 +150,14 @@ def _propose(sites: Sites, leads: Array, draws: np.uint64) -> tuple[int, int]:
 @kernel
 def _sending_costs(sites: Sites, radio: Radio) -> Array:
     """(M + 1, M): what each site pays to send to a site or, in the last row, to the sink."""
-    x_m, y_m, price = sites.places.x_m, sites.places.y_m, sites.total_price
-    sending = np.empty((len(x_m) + 1, len(x_m)))
-    for j in range(len(x_m)):
-        row, at_x_m, at_y_m = sending[j], x_m[j], y_m[j]
-        for i in range(len(x_m)):
-            row[i] = price[i] * usable_tx_j(radio, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
+    at_m, price = sites.places.at_m, sites.total_price
+    sending = np.empty((len(price) + 1, len(price)))
+    for j in range(len(price)):
+        row, head_m = sending[j], point(at_m, j)
+        for i in range(len(price)):
+            row[i] = price[i] * usable_tx_j(radio, to_point_m2(at_m, i, head_m))
     lost = _OUT_OF_RANGE * price.max() * packet_tx_j(radio, min(radio.range_m, 1e10) ** 2)
-    for i in range(len(x_m)):
+    for i in range(len(price)):
         direct_j = usable_tx_j(radio, sites.places.sink_m[i] ** 2)
         sending[-1, i] = price[i] * direct_j if direct_j < np.inf else lost
     return sending
@@ -176,8 +176,8 @@ def _cost(
 ) -> float:
     """Of the cheapest round with these heads."""
     heads, size, paying = np.flatnonzero(leads), sites.size, sending[-1].copy()
-    x_m, y_m, sink_m, price = pick(sites.places, heads)
-    onward, path = cheapest_paths(radio, x_m, y_m, sink_m, price)
+    at_m, sink_m, price = pick(sites.places, heads)
+    onward, path = cheapest_paths(radio, at_m, sink_m, price)
     for k in range(len(heads)):
         row, fee = sending[heads[k]], _fee(radio, price[k], path[k], fusion_ratio)
         for i in range(len(paying)):
@@ -207,8 +207,8 @@ def _connect(
     """The parents. A node that is out of range makes heads of all on its `lifeline` to the sink."""
     while True:
         heads = order[head[order]]
-        x_m, y_m, sink_m, price = pick(places, heads)
-        onward, path = cheapest_paths(radio, x_m, y_m, sink_m, price)
+        at_m, sink_m, price = pick(places, heads)
+        onward, path = cheapest_paths(radio, at_m, sink_m, price)
         fee = np.empty(len(heads))
         for k in range(len(heads)):
             fee[k] = _fee(radio, price[k], path[k], fusion_ratio)

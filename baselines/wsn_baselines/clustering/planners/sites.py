@@ -7,12 +7,11 @@ import numpy as np
 
 from wsn_baselines.clustering.geometry import remembered
 from wsn_gym.compiling import Array, Radio, compiled, kernel, usable_tx_j
-from wsn_gym.graphs import near_together
+from wsn_gym.graphs import Points, near_together, point, some_points, to_point_m2
 
 
 class Places(NamedTuple):
-    x_m: Array
-    y_m: Array
+    at_m: Points
     sink_m: Array
     price: Array
 
@@ -26,10 +25,11 @@ class Sites(NamedTuple):
     size: Array
 
 
-def group_nodes(x_m: Array, y_m: Array, alone: bool = False) -> tuple[Array, int]:
+def group_nodes(at_m: Points, alone: bool = False) -> tuple[Array, int]:
     """An order of the nodes, and how many in a row make a site. There are about 16 √N sites."""
-    size = 1 if alone else max(round(math.sqrt(len(x_m)) / 16), 1)
-    return _near_together(x_m, y_m, size) if len(x_m) > 100 else np.arange(len(x_m)), size
+    n = len(at_m[0])
+    size = 1 if alone else max(round(math.sqrt(n) / 16), 1)
+    return _near_together(at_m, size) if n > 100 else np.arange(n), size
 
 
 _near_together = remembered(near_together)
@@ -50,24 +50,20 @@ def make_sites(places: Places, order: Array, size: int) -> Sites:
 
 @kernel
 def pick(places: Places, chosen: Array) -> Places:
-    picked = np.empty((4, len(chosen)))
-    for k, i in enumerate(chosen):
-        picked[0, k], picked[1, k] = places.x_m[i], places.y_m[i]
-        picked[2, k], picked[3, k] = places.sink_m[i], places.price[i]
-    return Places(picked[0], picked[1], picked[2], picked[3])
+    return Places(some_points(places.at_m, chosen), places.sink_m[chosen], places.price[chosen])
 
 
 @compiled(fastmath={"nnan", "nsz"})  # lets minima vectorise
 def join_cheapest(radio: Radio, places: Places, heads: Array, fee: Array) -> tuple[Array, Array]:
     """Each node's cheapest head, or -1 for the sink, and what that costs. `fee` is the heads'."""
-    x_m, y_m, price = places.x_m, places.y_m, places.price
+    at_m, price = places.at_m, places.price
     parent, paying = np.full(len(price), -1), np.empty(len(price))
     for i in range(len(price)):
         paying[i] = price[i] * usable_tx_j(radio, places.sink_m[i] ** 2)
     for k, j in enumerate(heads):
-        at_x_m, at_y_m, own_fee = x_m[j], y_m[j], fee[k]
+        head_m, own_fee = point(at_m, j), fee[k]
         for i in range(len(price)):
-            link_j = usable_tx_j(radio, (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2)
+            link_j = usable_tx_j(radio, to_point_m2(at_m, i, head_m))
             offer, held = price[i] * link_j + own_fee, paying[i]
             parent[i] += (offer < held) * (j - parent[i])
             paying[i] = min(offer, held)

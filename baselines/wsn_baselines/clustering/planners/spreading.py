@@ -8,6 +8,7 @@ import numpy as np
 from wsn_baselines.clustering.planners.pricing import strain
 from wsn_baselines.clustering.planners.sites import Places, pick
 from wsn_gym.compiling import Array, Radio, compiled, kernel, members_cost_j, usable_tx_j
+from wsn_gym.graphs import point, to_point_m2
 
 _N_SWEEPS = 2
 _MILD_STRAIN = 1.2
@@ -62,8 +63,7 @@ def spread_traffic(
 def _link_j(places: Places, radio: Radio, i: int, j: int) -> float:
     if j < 0:
         return usable_tx_j(radio, places.sink_m[i] ** 2)
-    dx_m, dy_m = places.x_m[i] - places.x_m[j], places.y_m[i] - places.y_m[j]
-    return usable_tx_j(radio, dx_m**2 + dy_m**2)
+    return usable_tx_j(radio, to_point_m2(places.at_m, i, point(places.at_m, j)))
 
 
 @kernel

@@ -37,7 +37,7 @@ class TreePlanner(PricingPlanner):
     passes: Count = 3
 
     def search_for(self, nodes: Nodes) -> Callable[[Array, int], Plan]:
-        links = likely_links(nodes.x_m, nodes.y_m, nodes.sink_m)
+        links = likely_links(nodes.at_m, nodes.sink_m)
         rules = self.radio, self.config.fusion_ratio
         return lambda price, number: _plan(links, price, nodes.energy_j, *rules)
 

@@ -1,0 +1,1 @@
+"""Policies that steer the sink, around a clustering protocol."""

@@ -1,0 +1,60 @@
+"""The user's `events`: changes to the world before a step."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wsn_gym.core.task import Task
+from wsn_gym.envs.engine.hooks import View, call, checked
+from wsn_gym.inputs.errors import InputError, naming, whole_number
+from wsn_gym.jit.kernels import compiled
+from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import Network
+from wsn_gym.physics.streams import EVENTS, fold, uniform
+
+
+class World(View):
+    """A view in which some arrays may be changed in place, or replaced."""
+
+    _n_draws = 0
+
+    def _may_write(self, name: str) -> bool:
+        return name in self._exposed and self._exposed[name].write is not None
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        if not self._may_write(name):
+            allowed = ", ".join(filter(self._may_write, self._exposed))
+            raise InputError(f"events cannot set {name!r}. They may write: {allowed}.")
+        vars(self)[name] = values
+
+    def uniform(self, size: int) -> Array:
+        """(n_envs, size) fresh draws on [0, 1). They follow the seed, whatever the policy."""
+        vars(self)["_n_draws"], records = self._n_draws + 1, self._state.records
+        keys, steps = records["key"].copy(), records["step"].copy()
+        return _draw(keys, steps, self._n_draws, whole_number("size", size, 0))
+
+
+@compiled
+def _draw(keys: Array, steps: Array, number: int, size: int) -> Array:
+    draws = np.empty((len(keys), size))
+    for e in range(len(keys)):
+        key = fold(fold(fold(keys[e], EVENTS), steps[e]), number)
+        for i in range(size):
+            draws[e, i] = uniform(key, i)
+    return draws
+
+
+def play_events(task: Task, config: Any, state: Network, running: Array) -> None:
+    """If this raises, the state may be half changed."""
+    world = World(task, config, state, True)
+    if isinstance(call("events", config.events, world), Mapping):
+        raise InputError("events returned a dict, which has no effect. Write into `world` instead.")
+    for name, array in task.exposed.items():
+        if array.write and name in vars(world):
+            held = array.read(state)
+            values = checked(f"events gave {name}", vars(world)[name], held.shape, running)
+            changed = running & (values != held).reshape(len(held), -1).any(axis=1)
+            if changed.any():
+                with naming(f"events wrote a bad {name}"):
+                    array.write(state, values, changed)
