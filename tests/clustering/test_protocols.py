@@ -11,7 +11,10 @@ from wsn_baselines.clustering.protocol import Nodes
 from wsn_baselines.clustering.ttdfp import infer_radius_m
 from wsn_gym.policies.registry import policy_classes
 
-PROTOCOLS = [name for name, cls in policy_classes(CLUSTER).items() if "learned" not in cls.tags]
+STILL = {
+    k: cls for k, cls in policy_classes(CLUSTER).items() if cls.suits(gym.make(CLUSTER).config)
+}
+PROTOCOLS = [name for name, cls in STILL.items() if "learned" not in cls.tags]
 
 
 def means(policy, seeds=20, **options):
@@ -178,7 +181,7 @@ def test_planner_nears_the_bound_and_mrfo_beats_leach(scenario):
 )
 def test_no_policy_breaks_its_rule_or_passes_its_bound(options):
     options = options | {"n_nodes": 20, "initial_energy_j": 0.05}
-    table = wsn_gym.evaluate(CLUSTER, [*policy_classes(CLUSTER)], range(4), **options)
+    table = wsn_gym.evaluate(CLUSTER, [*STILL], range(4), **options)
     assert table.groupby("relaying").policy.nunique().to_dict() == {
         "none": 18,
         "forward": 10,

@@ -54,6 +54,9 @@ def policies(family):
             runs_torch = "learned" in cls.tags and name != "q-clustering"
             if not runs_torch and (env_id == base or name == "random" or base not in cls.envs):
                 for k, options in enumerate(WORLDS[family]):
+                    options = options | (
+                        {"sink_speed_m_per_step": 7} if name[:5] == "sink-" else {}
+                    )
                     found[f"{env_id} {name} {k}"] = digest(env_id, name, options)
         for action in load_task(env_id).actions:
             options = WORLDS[family][0] | {"action": action}

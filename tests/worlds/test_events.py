@@ -287,14 +287,15 @@ def test_the_leaderboard_ranks_by_any_metric(cli):
 
 def test_a_policy_that_lacks_the_metric_gets_no_rank(cli):
     Path("m.py").write_text("def one(view):\n    return view.step * 0 + 1\n")
-    words = "--policy direct --policy leach,p=1 --policy planner --seeds 3 --jobs 1 --no-bound --out out"
-    sets = "--set n_nodes=40 --set initial_energy_j=0.005 --rank-by m.py:one"
+    words = "--policy direct --policy leach,p=1 --policy planner --seeds 3 --jobs 1"
+    sets = "--set n_nodes=40 --set initial_energy_j=0.005 --rank-by m.py:one --no-bound --out out"
     status, text, _ = cli("leaderboard", CLUSTER, *words.split(), *sets.split())
     assert not status and "no one in some episodes has no rank" in text
 
 
 def test_checkpoints_follow_the_metric(cli):
-    words = "--algo a2c --hp steps=512 --hp validations=2 --hp validation_seeds=1 --set n_nodes=10 --set initial_energy_j=0.05"
+    words = "--algo a2c --hp steps=512 --hp validations=2 --hp validation_seeds=1"
+    words += " --set n_nodes=10 --set initial_energy_j=0.05"
     status, text, errors = cli(
         "train",
         CLUSTER,
@@ -323,7 +324,8 @@ def test_each_node_has_its_own_load():
 SUNLIGHT = [
     "0\n400\n800\n",
     "GHI (W/m2)\n-3\n400\n800\n\n",
-    "Roof station\nTime;Temp;Irradiance\n2024-06-01 06:00;9,5;0\n2024-06-01 07:00;10;400,0\n2024-06-01 08:00;11;800\n",
+    "Roof station\nTime;Temp;Irradiance\n2024-06-01 06:00;9,5;0\n"
+    "2024-06-01 07:00;10;400,0\n2024-06-01 08:00;11;800\n",
     "step\tvalue\n0\t0\n1\t0.5\n2\t1\n",
 ]
 

@@ -85,8 +85,10 @@ def test_two_nodes_500_m_apart_in_height_pay_for_500_m():
 @pytest.mark.parametrize("env_id", SHORT_LIVED)
 def test_a_layout_on_its_side_plays_as_it_does_flat(env_id):
     """Distances are the same, so all but the place columns must be."""
-    line_m, zeros = np.linspace(5, 150, 12), np.zeros(12)
-    options = SHORT_LIVED[env_id] | ({"n_interferers": 0} if "Routing" in env_id else {})
+    line_m, zeros = np.linspace(5, 90, 12), np.zeros(12)
+    options = SHORT_LIVED[env_id] | (
+        {"n_interferers": 0, "initial_energy_j": 1} if "Routing" in env_id else {}
+    )
     flat, level, upright = (
         started(env_id, layout=np.column_stack(axes), sink=sink, **options)
         for axes, sink in [

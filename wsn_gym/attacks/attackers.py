@@ -4,6 +4,7 @@ from wsn_gym.attacks.state import GIVEN, HONEST, N_REGIONS, NEAR_SINK, SPREAD, A
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import ATTACK, episode_stream, fold, shuffle_into, stream, uniform
+from wsn_gym.physics.topology import measure_to_sinks
 
 _ORDER, _DEAL, _PHASE = range(3)
 _REGIONS_ACROSS = 5
@@ -21,6 +22,7 @@ def choose_attackers(net: Attacked) -> None:
     if net.attacker_placement != GIVEN:
         order = net.candidates[: net.n_nodes]
         shuffle_into(order, fold(key, _ORDER))
+        measure_to_sinks(net)
         _pick(net, order)
     first = int(uniform(fold(key, _DEAL), 0) * net.n_dealt)
     for k in range(net.n_attackers):

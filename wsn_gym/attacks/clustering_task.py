@@ -10,7 +10,7 @@ from wsn_gym.attacks.telemetry import (
     count_watchers,
     counter_features,
     counter_settings,
-    start_watching,
+    follow_watchers,
     write_counter_columns,
 )
 from wsn_gym.clustering import observation
@@ -33,7 +33,6 @@ _N_SHARED = tuple(len(MODES[name].shared) for name in ClusterAttackConfig.action
 def begin(net: Net) -> None:
     base.begin(net)
     choose_attackers(net)
-    start_watching(net)
     net.delivered_before_first_death = 0
     _update_honest_minimum(net)
 
@@ -65,6 +64,12 @@ def _update_honest_minimum(net: Net) -> int:
 
 
 @kernel
+def settle(net: Net) -> None:
+    observation.follow_moves(net)
+    follow_watchers(net)
+
+
+@kernel
 def observe(net: Net, obs: Array) -> None:
     observation.write_own_columns(net)
     observation.compare_prices(net)
@@ -93,6 +98,7 @@ TASK = under_attack(
     settings=lambda *given: base.TASK.settings(*given) | counter_settings(COUNTERS),
     begin=begin,
     play=play,
+    settle=settle,
     observe=observe,
     description="An attacking head lures members. Then a `blackhole` passes nothing on, a "
     "`grayhole` drops half, `flooding` sends many adverts, and `scheduling` gives all members one "

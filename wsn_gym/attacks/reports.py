@@ -86,5 +86,6 @@ def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], *
         "description": f"{base.description} {_DESCRIPTION} {own.pop('description')}",
         "suite": suite(config, base.reference_policy),
         "bound": None,
+        "carried": None,
     }
     return dataclasses.replace(base, **fields | own)

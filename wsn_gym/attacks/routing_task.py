@@ -10,15 +10,14 @@ from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
     counter_features,
     counter_settings,
-    start_watching,
+    follow_watchers,
     write_counter_columns,
 )
 from wsn_gym.core.features import Feature
 from wsn_gym.core.task import Column
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.nearest import list_neighbours
-from wsn_gym.physics.topology import index_nodes
+from wsn_gym.physics.neighbours import list_neighbours
 from wsn_gym.routing import observation
 from wsn_gym.routing import task as base
 from wsn_gym.routing.observation import COLUMN, N_TABLE
@@ -29,18 +28,15 @@ from wsn_gym.routing.state import NO_RANK, TABLE_SIZE
 def begin(net: Net) -> None:
     base.begin(net)
     choose_attackers(net)
-    list_neighbours(net, False)
-    start_watching(net)
     net.dropped_on_purpose[:] = net.heard_version[:] = 0
 
 
 @kernel
-def play(net: Net, action: Array) -> tuple[float, bool]:
-    if net.was_moved:
-        index_nodes(net)
-    if net.max_speed_m > 0.0 or net.was_moved:
-        list_neighbours(net, True)
-    return base.play(net, action)
+def settle(net: Net) -> None:
+    base.settle(net)
+    if net.step == 0 or net.was_moved or net.max_speed_m > 0.0:
+        list_neighbours(net)
+    follow_watchers(net)
 
 
 @kernel
@@ -88,7 +84,7 @@ TASK = under_attack(
     state=Net,
     settings=lambda *given: base.settings(*given) | counter_settings(COUNTERS),
     begin=begin,
-    play=play,
+    settle=settle,
     observe=observe,
     description="A `blackhole` advertises a low rank and drops all packets, and a `grayhole` drops "
     "half. `flooding` sends many requests, `version` makes the network rebuild, and `rank` "

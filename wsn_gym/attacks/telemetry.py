@@ -46,7 +46,12 @@ def counter_settings(counters: Mapping[str, tuple[float, str]]) -> dict[str, Any
 
 
 @kernel
-def start_watching(net: Attacked) -> None:
+def follow_watchers(net: Attacked) -> None:
+    """Call it once the neighbours are known."""
+    if net.was_moved:
+        net.watched_alive = -1
+    if net.step:
+        return
     for counter in range(net.n_counters):
         net.counters[counter][:] = 0.0
     net.counters[FORWARDING][:] = 1.0

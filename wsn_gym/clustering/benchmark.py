@@ -83,6 +83,7 @@ TIMING = Timing(
         SpeedRow("gym.make_vec", n_envs=256, target=2.5),
         SpeedRow("gym.make_vec", {"threads": 2}, n_envs=256, target=4),
         SpeedRow("SB3", n_envs=256),
+        SpeedRow("what_if", n_envs=256, target=4),
         SpeedRow("evaluate", {"policy": "leach"}, n_envs=30, target=1),
         SpeedRow(options={"n_nodes": 1000}, target=0.2),
         SpeedRow(options={"n_nodes": 10_000}, target=0.017),

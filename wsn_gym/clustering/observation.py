@@ -19,7 +19,7 @@ from wsn_gym.core.features import (
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.nearest import list_neighbours
+from wsn_gym.physics.neighbours import list_neighbours, renew_neighbours
 from wsn_gym.physics.topology import distance2_m2, index_nodes, refit_boxes
 
 _MEANINGS = {
@@ -75,8 +75,29 @@ def _share(own: float, other: float) -> float:
 
 
 @kernel
-def update_position_columns(net: ClusterNet) -> None:
-    """Fill the columns that change only when nodes or sinks move. `around_m2` must be current."""
+def follow_moves(net: ClusterNet) -> None:
+    """Renew the neighbours and the columns that change only when nodes or sinks move."""
+    if net.step == 0 or net.was_moved or net.max_speed_m > 0:
+        if net.step % _STEPS_PER_INDEX == 0 or net.was_moved:
+            index_nodes(net)
+        else:
+            refit_boxes(net)
+        if net.step == 0 or net.n_nodes <= N_NEIGHBOURS:
+            list_neighbours(net)
+        else:
+            renew_neighbours(net)
+        for i in range(net.n_nodes):
+            around_m2 = 0.0
+            for k in range(N_NEIGHBOURS):
+                around_m2 += distance2_m2(net, i, net.neighbours[i, k])
+            net.around_m2[i] = around_m2
+    elif not net.sink_speed_m:
+        return
+    _write_cost_columns(net)
+
+
+@kernel
+def _write_cost_columns(net: ClusterNet) -> None:
     columns = net.columns
     write_position_columns(net)
     for i in range(net.n_nodes):
@@ -86,20 +107,6 @@ def update_position_columns(net: ClusterNet) -> None:
         columns[COLUMN.direct_cost, i] = _share(net.direct_j[i], net.typical_round_j)
         columns[COLUMN.link_cost, i] = _share(link_j, net.direct_j[i])
     scale_into(net, COLUMN.initial_energy_j, net.initial_energy_j, 0.0)
-
-
-@kernel
-def find_neighbours(net: ClusterNet) -> None:
-    if net.step % _STEPS_PER_INDEX == 0 or net.was_moved:
-        index_nodes(net)
-    else:
-        refit_boxes(net)
-    list_neighbours(net, net.step > 0)
-    for i in range(net.n_nodes):
-        around_m2 = 0.0
-        for k in range(N_NEIGHBOURS):
-            around_m2 += distance2_m2(net, i, net.neighbours[i, k])
-        net.around_m2[i] = around_m2
 
 
 @kernel

@@ -9,13 +9,18 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 
-LIFETIME, DELIVERY = map(ClusterConfig.rewards.index, ("lifetime", "delivery"))
+LIFETIME, DELIVERY, SURVIVAL = map(
+    ClusterConfig.rewards.index, ("lifetime", "delivery", "survival")
+)
 MEANINGS = {
     "shaped": "The share of nodes alive, less the fall in a soft minimum of their energies divided "
     "by `config.typical_round_j`. The soft minimum is the power mean of order -10, and is 0 from "
     "the end of the score. So the return is the lifetime less a constant of the network.",
     "lifetime": "1 in every round.",
     "delivery": "The share of the round's readings that reached the sink.",
+    "survival": "As `shaped`, but for `end=last_death`. It pays for readings delivered. The soft "
+    "minimum is that of the living nodes. It falls to 0 in a round with a death, and starts again "
+    "from the survivors, so a death never pays.",
 }
 SCARCITY_POWER = 10
 _EMPTY_J = 1e-15  # a living node can hold exactly nothing
@@ -39,8 +44,8 @@ def update_scarcity(net: ClusterNet) -> None:
 @kernel
 def take_soft_minimum(net: ClusterNet, mean_scarcity: float, whole: bool) -> None:
     """The power mean of some nodes' energies, from their mean scarcity, while the score runs."""
-    ratio = maths.power(mean_scarcity, -1 / SCARCITY_POWER)
-    net.soft_min_j = net.least_energy_j * ratio if whole else 0.0
+    ratio = maths.power(max(mean_scarcity, 1e-300), -1 / SCARCITY_POWER)
+    net.soft_min_j = net.least_energy_j * ratio if whole or net.reward_mode == SURVIVAL else 0.0
 
 
 @kernel
@@ -50,6 +55,9 @@ def team_reward(net: ClusterNet, n_honest: int, achieved: int, soft_min_before_j
         return 1.0
     if net.reward_mode == DELIVERY:
         return net.delivered_now / n_honest
+    if net.reward_mode == SURVIVAL:
+        after_j = 0.0 if net.latest_death == net.step else net.soft_min_j
+        return net.delivered_now / n_honest - (soft_min_before_j - after_j) / net.typical_round_j
     # A potential that ends at 0: the return is the lifetime less a constant of the network.
     drain = (soft_min_before_j - net.soft_min_j) / net.typical_round_j
     return achieved / n_honest - drain

@@ -18,21 +18,18 @@ def count_steering(net: ClusterNet) -> int:
 
 
 @kernel
-def steer_sink(net: ClusterNet, action: Array) -> bool:
-    """Move the sink by the action's last two entries, and say whether it moved."""
+def steer_sink(net: ClusterNet, action: Array) -> None:
+    """Move the sink by the action's last two entries."""
     if net.sink_speed_m == 0.0:
-        return False
+        return
     across, up = float(action[len(action) - 2]), float(action[len(action) - 1])
     if net.action_mode == _TREE or net.action_mode == _DISCRETE:
         across, up = (across - STILL) / STILL, (up - STILL) / STILL
     across, up = clip(across), clip(up)
-    if across == 0.0 and up == 0.0:
-        return False
     sink, area_m = net.n_nodes, net.sink_area_m
     step_m = net.sink_speed_m / max(math.sqrt(across * across + up * up), 1.0)
     net.x_m[sink] = _moved_m(net.x_m[sink], across * step_m, area_m[0], area_m[2])
     net.y_m[sink] = _moved_m(net.y_m[sink], up * step_m, area_m[1], area_m[3])
-    return True
 
 
 @kernel

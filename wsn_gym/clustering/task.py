@@ -12,9 +12,8 @@ from wsn_gym.clustering.dynamics import clear_totals, is_over, play_round
 from wsn_gym.clustering.metrics import COLUMNS, ENERGY, MEANINGS, metrics
 from wsn_gym.clustering.observation import (
     features,
-    find_neighbours,
+    follow_moves,
     observe,
-    update_position_columns,
 )
 from wsn_gym.clustering.reward import own_rewards, team_reward, update_scarcity
 from wsn_gym.clustering.rules import RELAYING
@@ -41,27 +40,16 @@ from wsn_gym.physics.mobility import move_nodes
 def begin(net: ClusterNet) -> None:
     start_network(net)
     clear_totals(net)
-    _follow_moves(net, True)
     update_scarcity(net)
 
 
 @kernel
-def _follow_moves(net: ClusterNet, nodes_moved: bool) -> None:
-    if nodes_moved:
-        find_neighbours(net)
-    update_position_columns(net)
-
-
-@kernel
 def pass_round(net: ClusterNet, action: Array) -> None:
-    if net.was_moved:
-        _follow_moves(net, True)
     decode(net, action)
     play_round(net)
     harvest(net)
-    nodes_moved = move_nodes(net)
-    if steer_sink(net, action) or nodes_moved:
-        _follow_moves(net, nodes_moved)
+    move_nodes(net)
+    steer_sink(net, action)
     update_scarcity(net)
 
 
@@ -103,7 +91,17 @@ TASK = Task(
     ),
     begin=begin,
     play=play,
+    settle=follow_moves,
     observe=observe,
+    carried=(
+        "alive",
+        "energy_j",
+        "death_step",
+        "head",
+        "last_head_round",
+        "announced_head",
+        "announced_parent",
+    ),
     description="A step is a round, in which every living node sends one reading. A member pays to "
     "send to its head. A head pays to receive and fuse each member's packet, and to send one "
     "packet on. The option `relaying` says whether that may go through other nodes. Costs "

@@ -87,7 +87,7 @@ class SpeedRow(NamedTuple):
     """A headline row of `wsn-gym bench`.
 
     Args:
-        interface: `gym.make`, `gym.make_vec`, `SB3`, `PettingZoo` or `evaluate`.
+        interface: `gym.make`, `gym.make_vec`, `SB3`, `what_if`, `PettingZoo` or `evaluate`.
         options: Options of the environment.
         n_envs: The size of the batch.
         target: The speed to reach, as a multiple of CartPole's.

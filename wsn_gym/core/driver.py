@@ -1,4 +1,4 @@
-"""The one compiled entry point of an environment: it advances a batch of networks."""
+"""The compiled entry point of an environment, which advances a batch, and a loop around it."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -14,6 +14,7 @@ from wsn_gym.physics.streams import fold
 
 N = TypeVar("N", bound=Network)
 Advance = Callable[[Array, Array, Array, Array], int]
+LookAhead = Callable[[Array, Array, Array, Array, int, Array], None]
 
 NOT_FINITE = -1
 _EXPONENT = 0x7F800000
@@ -24,6 +25,7 @@ def build_advance(
     state: type[N],
     begin: Callable[[N], None],
     play: Callable[[N, Array], tuple[float, bool]],
+    settle: Callable[[N], None],
     observe: Callable[[N, Array], None],
 ) -> Advance:
     """Compose a task's kernels. `play` returns the reward and whether the episode is over."""
@@ -33,7 +35,8 @@ def build_advance(
         """Start the networks that are due and, given actions, step those that are running.
 
         `actions` and `obs` are flat. Returns how many episodes ended, or NOT_FINITE with
-        nothing changed. The observation of a network that does neither is not written.
+        nothing changed. The observation of a network that does neither is not written, and with
+        an empty `obs` none is.
         """
         if not _all_finite(actions):
             return NOT_FINITE
@@ -47,6 +50,9 @@ def build_advance(
                 net.step, net.status = 0, RUNNING
                 begin(net)
             elif net.status == RUNNING and n_actions:
+                if net.was_moved:
+                    settle(net)
+                    net.was_moved, net.n_sensing = False, -1
                 net.step += 1
                 rewards[e], over = play(net, actions[e * n_actions : (e + 1) * n_actions])
                 if over or net.step >= net.max_steps:
@@ -54,9 +60,12 @@ def build_advance(
                     ended += 1
             else:
                 continue
+            settle(net)
+            if not n_observed:
+                continue
             if net.n_cells:
                 follow_coverage(net)
-            net.was_moved, rows = False, obs[e * n_observed : (e + 1) * n_observed]
+            rows = obs[e * n_observed : (e + 1) * n_observed]
             observe(net, rows[: n_observed - net.n_nodes * net.n_appended])
             if net.n_appended:
                 append_columns(net, rows)
@@ -65,6 +74,34 @@ def build_advance(
     advance.__qualname__ = f"advance_{state.__name__}"  # names the cache's files
     notice = f"wsn-gym: compiling {env_id}. Later runs load it from the cache."
     return compile_lazily(advance, TIGHT_LOOPS, state, notice)
+
+
+def build_look_ahead(state: type[Network], advance: Advance) -> LookAhead:
+    """Play candidate actions, one after another, on a spare row that stays in the cache."""
+
+    def look_ahead(
+        row: Array, spare: Array, spans: Array, actions: Array, steps: int, totals: Array
+    ) -> None:
+        """`spans` are the stretches of a row that a step can change. Rows are in 64-bit words."""
+        block, no_obs, reward = spare.view(np.uint8), np.empty(0, np.float32), np.empty(1)
+        _copy(row, spare[0])
+        for k in range(len(actions)):
+            for start, stop in spans:
+                _copy(row[start:stop], spare[0, start:stop])
+            for _ in range(steps):
+                ended = advance(block, actions[k], no_obs, reward)
+                totals[k] += reward[0]
+                if ended:
+                    break
+
+    look_ahead.__qualname__ = f"look_ahead_{state.__name__}"
+    return compile_lazily(look_ahead, {}, state)
+
+
+@kernel
+def _copy(source: Array, target: Array) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
 
 
 @kernel

@@ -10,10 +10,11 @@ import numpy as np
 from wsn_gym.core.actions import ActionMode
 from wsn_gym.core.arrays import NETWORK_ARRAYS, Exposed
 from wsn_gym.core.benchmarking import Bound, Dataset, Suite, Timing, Tracks
-from wsn_gym.core.driver import Advance, build_advance
+from wsn_gym.core.driver import Advance, LookAhead, build_advance, build_look_ahead
 from wsn_gym.core.features import Feature, appended_features
 from wsn_gym.core.metrics import added_meanings, spread
 from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.topology import index_sizes
@@ -141,6 +142,11 @@ def _own_metric(index: int, state: Network) -> Array:
     return state.own_metrics[:, index]
 
 
+@kernel
+def _nothing(net: Network) -> None:
+    pass
+
+
 def _plain_scene(net: Any) -> Scene:
     return Scene(f"step {net.step}, {net.n_alive} alive", np.full(net.n_nodes, -1), {})
 
@@ -186,6 +192,10 @@ class Task:
         bound: An upper bound on its score.
         timing: How `wsn-gym bench` drives it.
         base_id: The id of the environment that this one puts under attack.
+        settle: A kernel `(net)` that renews what follows from positions. It runs after `begin` and
+            `play`, and with `net.was_moved` set before a step in which events moved something.
+        carried: To make `what_if` quicker, the arrays that a step reads and also changes, if
+            nothing moves. By default all count.
 
     Example:
         >>> load_task("WSNCluster-v0").reference_policy
@@ -228,6 +238,8 @@ class Task:
     bound: Bound | None = None
     timing: Timing = field(default_factory=Timing)
     base_id: str = ""
+    settle: Callable[[Any], None] = _nothing
+    carried: tuple[str, ...] | None = None
 
     def track_of(self, config: Any) -> str:
         """The track that some options put a policy in.
@@ -292,4 +304,9 @@ class Task:
     @cached_property
     def advance(self) -> Advance:
         """The compiled entry point, which steps a batch."""
-        return build_advance(self.id, self.state, self.begin, self.play, self.observe)
+        return build_advance(self.id, self.state, self.begin, self.play, self.settle, self.observe)
+
+    @cached_property
+    def look_ahead(self) -> LookAhead:
+        """The compiled loop of `what_if`."""
+        return build_look_ahead(self.state, self.advance)

@@ -36,8 +36,8 @@ class Front:
     """An observation is flat float32: `obs.reshape(N, len(feature_names))` has a row for each node.
 
     The environment also has `config`, `feature_names`, `action_names`, `positions`, `sink`,
-    `energy_j`, `metrics()` and `action_masks()`, and under attack `attackers`. These arrays are
-    read-only copies. In a batch they have a leading axis of networks.
+    `energy_j`, `metrics()`, `what_if()` and `action_masks()`, and under attack `attackers`. The
+    arrays are read-only copies. In a batch they have a leading axis of networks.
     """
 
     engine: Engine
@@ -91,6 +91,16 @@ class Front:
         """The episode's metrics so far: a dict, or in a batch a list of them."""
         self.engine.require_started()
         return [*map(self.engine.metrics, range(self.engine.n_envs))][self._shown]
+
+    def what_if(self, actions: Any, steps: int = 1) -> Array:
+        """The summed rewards of K candidate actions, each held for `steps` from the present state.
+
+        All meet the draws that `step` would, and nothing changes. In a batch, `actions` and the
+        result have a leading axis of networks.
+        """
+        return self.engine.what_if(
+            actions, steps, () if self._shown == 0 else (self.engine.n_envs,)
+        )
 
     def action_masks(self) -> Array:
         """Under `action="next_hop"`, which of each node's choices are open, node-major."""

@@ -9,7 +9,7 @@ A row starts with its scalars and the offset of each array. The arrays follow.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -131,6 +131,19 @@ class Row:
             if field.constant or name in values:
                 rows.records[name] = values[name]
         return rows
+
+    def word_spans(self, names: Iterable[str] | None) -> Array:
+        """(count, 2): the 64-bit words of a row that hold the scalars and these arrays, or all."""
+        fields: Any = self.records.dtype.fields
+        spans = [(0, self.block.shape[-1] if names is None else len(self.fields) * _SLOT_BYTES)]
+        spans += [(fields[n][1], fields[n][1] + fields[n][0].itemsize) for n in names or ()]
+        return -(-np.array(spans) // _SLOT_BYTES)
+
+    def repeated(self, count: int) -> Self:
+        """A batch of copies of a single row."""
+        block = _aligned_zeros(count, len(self.block))
+        block[:] = self.block
+        return type(self)(block, self.records.dtype)
 
     def __getitem__(self, index: int | slice) -> Self:
         return type(self)(self.block[index], self.records.dtype)

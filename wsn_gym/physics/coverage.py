@@ -16,7 +16,7 @@ def count_cells(side_m: float, range_m: float) -> int:
 @kernel
 def follow_coverage(net: Network) -> None:
     """After the start of an episode, and after each step."""
-    if net.step == 0 or net.n_alive != net.n_sensing or net.was_moved or net.max_speed_m > 0:
+    if net.step == 0 or net.n_alive != net.n_sensing or net.max_speed_m > 0:
         net.coverage, net.n_sensing = _measure(net), net.n_alive
     net.coverage_steps = net.coverage_steps + net.coverage if net.step else 0.0
     if not net.first_death:

@@ -29,7 +29,7 @@ def charge_batteries(net: Network) -> None:
     net.spent_by_cause_j[:] = 0.0
     net.n_alive = net.n_nodes
     net.harvested_j = net.inferred_j = net.given_j = net.taken_j = 0.0
-    net.first_death = 0
+    net.first_death = net.latest_death = 0
 
 
 @kernel
@@ -71,8 +71,8 @@ def _mark_deaths(net: Network) -> None:
             net.alive[i] = False
             net.death_step[i] = net.step
             net.n_alive -= 1
-            if net.honest[i] and not net.first_death:
-                net.first_death = net.step
+            if net.honest[i]:
+                net.first_death, net.latest_death = net.first_death or net.step, net.step
 
 
 @kernel

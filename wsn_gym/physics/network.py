@@ -69,6 +69,7 @@ class Network(Row):
     given_j: float = scalar()  # by the user's events
     taken_j: float = scalar()
     first_death: int = scalar(np.int64)  # the step in which an honest node first died, or 0
+    latest_death: int = scalar(np.int64)
     alive: Array = array(np.bool_, "n_nodes")
     energy_j: Array = array(np.float64, "n_nodes")
     initial_energy_j: Array = array(np.float64, "n_nodes")
@@ -95,6 +96,7 @@ class Network(Row):
     candidates_end: Array = array(np.int64, "n_boxes")  # of a tile's part of those
     first_candidate: Array = array(np.int64, "n_boxes")  # the lowest index in the box
     boxes_to_visit: Array = array(np.int64, "n_boxes")
+    n_to_visit: int = scalar(np.int64)
     nearest_keys: Array = array(np.int64, "n_ranks", "n_nodes")
     displaced_keys: Array = array(np.int64, "n_nodes")
     word_bits: int = setting(np.int64)  # these six serve to renew a tile's lists of neighbours

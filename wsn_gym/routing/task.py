@@ -81,11 +81,6 @@ def _clear_totals(net: RoutingNet) -> None:
 
 @kernel
 def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
-    if net.was_moved:
-        _follow_moves(net)
-        net.step -= 1  # the noise of this second was set in the last step
-        update_noise(net, True)
-        net.step += 1
     open_step(net)
     decode(net, action)
     stages.after_decoding(net, action)
@@ -113,6 +108,13 @@ def play(net: RoutingNet, action: Array) -> tuple[float, bool]:
     if net.n_alive == 0:
         lose_remaining_readings(net)
     return team_reward(net), net.n_alive == 0
+
+
+@kernel
+def settle(net: RoutingNet) -> None:
+    if net.was_moved:
+        _follow_moves(net)
+        update_noise(net, True)
 
 
 @kernel
@@ -172,6 +174,7 @@ TASK = Task(
     settings=settings,
     begin=begin,
     play=play,
+    settle=settle,
     observe=observe,
     description="A step is one second of IEEE 802.15.4 CSMA-CA. Nodes make readings, and pass them "
     "hop by hop to the sink over lossy links. Each node takes the neighbour with the least rank "

@@ -68,7 +68,15 @@ def values_digest(policy_spec: PolicySpec, env_id: str, config: Any) -> str:
     task, params = load_task(env_id), dict(policy_spec.params)
     if policy_spec.wraps_policy:
         params["base"] = values_digest(PolicySpec.of(params["base"]), env_id, config)
-    world = task.begin, task.play, task.observe, task.metrics, config.functions, config.detectors
+    world = (
+        task.begin,
+        task.play,
+        task.settle,
+        task.observe,
+        task.metrics,
+        config.functions,
+        config.detectors,
+    )
     return UserContents(policy_spec.source, params, world).digest()
 
 

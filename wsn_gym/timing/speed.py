@@ -116,6 +116,14 @@ def _sb3(path: Path) -> Work:
     return _batch(env)
 
 
+def _what_if(path: Path) -> Work:
+    """Each candidate counts as a step."""
+    env: Any = gym.make(path.env_id, **path.options).unwrapped
+    actions = np.stack([steady_action(env.engine)] * path.n_envs)
+    env.reset(seed=0)
+    return lambda: len(env.what_if(actions))
+
+
 def _parallel(path: Path) -> Work:
     env = wsn_gym.parallel_env(path.env_id, **path.options)
     actions = env.split(steady_action(env.engine))
@@ -179,6 +187,7 @@ INTERFACES: dict[str, Callable[[Path], Work]] = {
     "gym.make": _single,
     "gym.make_vec": _vector,
     "SB3": _sb3,
+    "what_if": _what_if,
     "PettingZoo": _parallel,
     "evaluate": _evaluate,
     "policy": _policy,

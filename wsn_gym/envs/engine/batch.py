@@ -13,7 +13,8 @@ from wsn_gym.envs.engine.detection import Detection
 from wsn_gym.envs.engine.events import play_events
 from wsn_gym.envs.engine.hooks import View, call_checked, declare_features, measure_own
 from wsn_gym.envs.engine.threads import ThreadPool
-from wsn_gym.envs.engine.validation import ActionReader
+from wsn_gym.envs.engine.validation import ActionReader, as_array
+from wsn_gym.envs.engine.what_if import MOST_CANDIDATES, try_actions
 from wsn_gym.envs.registry import load_task, reference_to
 from wsn_gym.envs.spaces import NodeBox
 from wsn_gym.inputs.errors import InputError, NotRunningError, whole_number
@@ -21,6 +22,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import DUE, IDLE, RUNNING
 
 _NO_ACTIONS = np.empty(0, np.float32)
+_NOT_FINITE = "The action holds NaN or an infinite value."
 
 
 class Engine:
@@ -111,6 +113,27 @@ class Engine:
             return self._step_with_hooks(flat, obs, rewards)
         return obs, rewards, self._advance(flat, obs, rewards)
 
+    def what_if(self, actions: Any, steps: int, leading: tuple[int, ...]) -> Array:
+        """The summed rewards of candidate actions, whose shape starts with `leading`."""
+        self.require_started()
+        if self.config.events is not None:
+            raise InputError("what_if cannot undo events, which may hold state. Train with es.")
+        steps, values = whole_number("steps", steps, 1), as_array(actions)
+        count = values.shape[len(leading)] if values.ndim > len(leading) else 0
+        if values.ndim <= len(leading) + (values.shape[-1:] == self.action_shape):
+            wanted = ", ".join(map(str, (*leading, "K", *self.action_shape)))
+            raise InputError(f"The candidates have shape {values.shape}, but must have ({wanted}).")
+        if not 0 < count <= MOST_CANDIDATES:
+            raise InputError(f"what_if takes 1 to {MOST_CANDIDATES:,} candidates, not {count:,}.")
+        flat = self._read_actions(values, (*leading, count, *self.action_shape))
+        if not np.isfinite(flat).all():
+            raise InputError(_NOT_FINITE)
+        candidates = flat.reshape(self.n_envs, count, -1)
+        totals = try_actions(
+            self.task, self.config, self.state, candidates, min(steps, self._own_limit)
+        )
+        return totals.reshape(*leading, count)
+
     @property
     def status(self) -> Array:
         return self.state.records["status"]
@@ -145,7 +168,7 @@ class Engine:
         else:
             ended = self.task.advance(self.state.block, actions, obs, rewards)
         if ended == NOT_FINITE:
-            raise InputError("The action holds NaN or an infinite value.")
+            raise InputError(_NOT_FINITE)
         return ended
 
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:

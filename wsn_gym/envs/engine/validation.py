@@ -17,6 +17,13 @@ def as_extremes(actions: Array) -> Array:
     return np.where(actions, np.float32(1), np.float32(-1)) if actions.dtype == bool else actions
 
 
+def as_array(actions: Any) -> Array:
+    try:
+        return np.asarray(actions)
+    except ValueError:
+        raise InputError("The action has no regular shape: its rows differ.") from None
+
+
 class ActionReader:
     """Turns actions into the flat float32 array that kernels read. They check no index."""
 
@@ -30,7 +37,7 @@ class ActionReader:
         self._is_box = isinstance(space, Box)
 
     def read(self, actions: Any, shape: tuple[int, ...]) -> Array:
-        values = actions if type(actions) is np.ndarray else self._as_array(actions)
+        values = actions if type(actions) is np.ndarray else as_array(actions)
         if values.shape != shape:
             values = self._keep_sink_still(values, shape)
         if self._is_box and values.dtype is _FLOAT32:
@@ -54,13 +61,6 @@ class ActionReader:
                 values = as_extremes(values) if self._is_box else values
                 return self._mode.steered(values.reshape(short))
         raise InputError(f"The action has shape {values.shape}, but must have shape {shape}.")
-
-    @staticmethod
-    def _as_array(actions: Any) -> Array:
-        try:
-            return np.asarray(actions)
-        except ValueError:
-            raise InputError("The action has no regular shape: its rows differ.") from None
 
     def _check_choices(self, values: Array) -> None:
         # As unsigned numbers, negative ones are huge: one comparison clears the usual case.
