@@ -101,5 +101,7 @@ def test_a_defence_has_the_timers_of_its_undefended_protocol():
 def test_a_timer_is_tried_beyond_a_plateau(monkeypatch):
     scores = {1: 0.84, 2: 0.82, 3: 0.81, 4: 0.81, 6: 0.817, 8: 0.79, 10: 0.7}
     monkeypatch.setattr(tuning, "trial", lambda cls, env, c, *_: (scores[c.trickle_doublings],))
-    found = wsn_gym.policy_timers("rpl-tuned", ROUTING, gym.make(ROUTING).config)
+    found = wsn_gym.policy_timers(
+        "rpl-tuned,margin_db=6,power_dbm=0", ROUTING, gym.make(ROUTING).config
+    )
     assert found == {"trickle_doublings": 1, "break_after_losses": 6}

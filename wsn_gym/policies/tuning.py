@@ -99,18 +99,20 @@ def trial(
 def tune_timers(cls: Any, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
     """Every value is tried, as a timer's merit can have a plateau between two slopes.
 
-    Meanwhile the other parameters stay where their searches start.
+    The other parameters are first tuned under the usual timers. If a later timer moves, the
+    earlier ones are tried again.
     """
     unset = {name: search for name, search in cls.timers.items() if not config.was_given(name)}
     if not unset:
         return {}
-    with untuned():
-        start = cls(NetworkEnv(env_id, config), 0, **params).params
+    at = {name: search.first for name, search in unset.items()}
     found = {name: search.values[search.first] for name, search in unset.items()}
-    for name, search in unset.items():
+    tuned = cls(NetworkEnv(env_id, config.replace(**found)), 0, **params).params
+    for name, search in [*unset.items()] * 2:  # trials are kept, so only new ones cost time
         worlds = [config.replace(**found | {name: value}) for value in search.values]
-        tried = [partial(trial, cls, env_id, world, start, search.n_seeds) for world in worlds]
-        found[name] = search.values[climb(tried, search.first, search.least_gain, len(tried))]
+        tried = [partial(trial, cls, env_id, world, tuned, search.n_seeds) for world in worlds]
+        at[name] = climb(tried, at[name], search.least_gain, len(tried))
+        found[name] = search.values[at[name]]
     return found
 
 
