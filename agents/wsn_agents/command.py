@@ -23,8 +23,11 @@ def train(
     env: Env,
     out: Annotated[Path, Option(help="The run's folder, which is then a valid --policy.")],
     algo: Annotated[
-        str, Option(help="ppo, a2c, sac, dqn, maskable-ppo, ippo, mappo, dbn...")
+        str, Option(help="grpo, es, ppo, a2c, sac, dqn, maskable-ppo, ippo, mappo, dbn...")
     ] = "ppo",
+    network: Annotated[
+        str | None, Option(metavar="FILE.py:CLASS", help="Your own network, for grpo and es.")
+    ] = None,
     sets: Sets = None,
     hp: Annotated[
         list[str] | None,
@@ -44,10 +47,9 @@ def train(
     from wsn_agents.learning.recipe import make_recipe
     from wsn_agents.learning.runs import RunFolder
 
+    sets = with_ranking(sets, rank_by, lower_is_better) + [f"network={network}"] * bool(network)
     runs = {
-        out / f"seed-{n}" if seeds > 1 else out: make_recipe(
-            env, algo, n, with_ranking(sets, rank_by, lower_is_better), hp or [], hp_file
-        )
+        out / f"seed-{n}" if seeds > 1 else out: make_recipe(env, algo, n, sets, hp or [], hp_file)
         for n in range(seed, seed + seeds)
     }
     for folder, recipe in runs.items():

@@ -21,6 +21,7 @@ from wsn_gym.tasks import load_task
 
 FORMAT_VERSION = 1
 DESCRIPTION, WEIGHTS = "policy.json", "weights.safetensors"
+OWN_NETWORK = "own:"  # before the name of a user's class
 # A folder may come from anyone, so it can name classes from these packages alone.
 _TRUSTED = ("stable_baselines3.", "sb3_contrib.", "wsn_agents.", "torch.nn.modules.activation")
 _TRAINING_ONLY = ("optimizer_class", "optimizer_kwargs")
@@ -126,13 +127,25 @@ def read_classes(folder: Path) -> tuple[Any, dict[str, Any]]:
     return _find_class(description["class"]), kwargs
 
 
-def load_network(folder: Path, observation_space: NodeBox | None, action_space: Any) -> Any:
-    """The folder's Stable-Baselines3 policy, on the CPU."""
+def load_network(
+    folder: Path, observation_space: NodeBox | None, action_space: Any, own: Any = None
+) -> Any:
+    """The folder's policy, on the CPU. `own` is the user's class, if it was trained with one."""
     import torch
     from safetensors.torch import load_file
 
     with reading(folder / DESCRIPTION):
         cls, kwargs = read_classes(folder)
+    if (name := str(kwargs.get("network", ""))).startswith(OWN_NETWORK):
+        if not callable(own):
+            raise InputError(
+                f"{folder} holds the weights of your own network, and a folder runs no code by "
+                "itself. Name the class too: "
+                f"{folder},network=file.py:{name.removeprefix(OWN_NETWORK)}"
+            )
+        kwargs["network"] = own
+    elif own is not None:
+        raise InputError(f"{folder} has a built-in network, so leave out network=.")
     # The caller's random numbers stay as they were.
     with reading(folder / DESCRIPTION), torch.random.fork_rng([]):
         policy = cls(observation_space, action_space, _no_rate, **kwargs)

@@ -51,12 +51,12 @@ class NodeEncoder(nn.Module):
         return nn.functional.layer_norm(nodes, nodes.shape[-1:])
 
 
-def nearest_neighbours(positions: Tensor) -> tuple[Tensor, Tensor]:
+def nearest_neighbours(positions: Tensor, count: int = N_NEIGHBOURS) -> tuple[Tensor, Tensor]:
     """Each node's neighbours, as (k, batch, N) indices into all the batch's nodes, and their
     distances over the batch's usual one, as (k, batch, N, 1)."""
     n_nodes = positions.shape[1]
-    ranks = [min(rank, n_nodes - 1) + 1 for rank in range(1, N_NEIGHBOURS + 1)]
-    found = [_query(points.tobytes(), tuple(ranks)) for points in positions.cpu().numpy()]
+    ranks = [min(rank, n_nodes - 1) + 1 for rank in range(1, count + 1)]
+    found = [_query(points.tobytes(), n_nodes, tuple(ranks)) for points in positions.cpu().numpy()]
     spans, indices = (
         torch.from_numpy(np.stack(part, 1)).to(positions.device)
         for part in zip(*found, strict=True)
@@ -66,8 +66,8 @@ def nearest_neighbours(positions: Tensor) -> tuple[Tensor, Tensor]:
 
 
 @functools.lru_cache(maxsize=1024)  # nodes seldom move
-def _query(positions: bytes, ranks: tuple[int, ...]) -> tuple[Array, Array]:
-    points = np.frombuffer(positions, np.float32).reshape(-1, 2)
+def _query(positions: bytes, n_nodes: int, ranks: tuple[int, ...]) -> tuple[Array, Array]:
+    points = np.frombuffer(positions, np.float32).reshape(n_nodes, -1)
     distances, indices = KDTree(points).query(points, ranks)
     spans = np.minimum(distances / (distances.mean() + 1e-9), 4)
     return spans.T.astype(np.float32), indices.T

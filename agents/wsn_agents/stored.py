@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wsn_agents.folder import DESCRIPTION, load_network, read_classes, read_description
+from wsn_agents.from_reward.actor import Actor
 from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError, Policy
 from wsn_gym.compiling import Array
@@ -23,6 +24,7 @@ class StoredAgent(ModelPolicy):
     tags: ClassVar[Sequence[str]] = ("learned",)
     ROUTES_AS_TRAINED: ClassVar[bool] = True
     path: str = ""
+    network: Any = None
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
@@ -78,7 +80,7 @@ class StoredAgent(ModelPolicy):
             return read_classes(path)
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
-        return load_network(path, seen, actions)
+        return load_network(path, seen, actions, self.network)
 
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,7 +91,7 @@ class StoredAgent(ModelPolicy):
 
     @classmethod
     def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:
-        """An agent is centralised unless each node's action follows from its own row alone."""
+        """An agent is centralised unless each node can work out its own action."""
         if not params.get("path"):
             return cls.tags
         path = Path(params["path"])
@@ -98,6 +100,8 @@ class StoredAgent(ModelPolicy):
         reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
         local = issubclass(network, NodePolicy) and not (reads_others or description["steers"])
         local |= description["one_row"]
+        if issubclass(network, Actor) and not (mode.shared or description["steers"]):
+            local = kwargs.get("network") == "row" or bool(kwargs.get("local"))
         return ("learned",) if local else ("learned", "centralised")
 
     def act(self, obs: Array) -> Array:

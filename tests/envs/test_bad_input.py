@@ -25,7 +25,7 @@ from wsn_gym import InputError
         ({"initial_energy_j": [1] * 99 + [np.nan]}, r"initial_energy_j\[99\]"),
         ({"initial_energy_j": [1, 2]}, "2 values for 100 nodes"),
         ({"battery_tiers": [(1, 0.5)]}, "add up to 0.5"),
-        ({"layout": np.zeros((4, 3))}, "layout"),
+        ({"layout": np.zeros((4, 4))}, "layout"),
         ({"layout": np.zeros((0, 2))}, "n_nodes=0"),
         ({"layout": [(0, np.inf)]}, "layout"),
         ({"layout": [(0, 0)], "n_nodes": 2}, "layout has 1 points"),

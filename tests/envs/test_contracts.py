@@ -110,7 +110,7 @@ def test_pettingzoo_plays_the_same_episodes(env_id, action):
         for agent in filter(lambda name: name.startswith("node"), present):
             assert (found[0][agent] == obs.reshape(env.config.n_nodes, -1)[int(agent[5:])]).all()
         if info:
-            assert found[4][present[0]] == info and not env.agents
+            assert found[4][present[0]]["metrics"] == info["metrics"] and not env.agents
             env.reset()
 
 

@@ -52,10 +52,12 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
-        """A seed s stands for s, s + 1, and so on."""
-        if options and "reset_mask" in options:
-            raise InputError("reset_mask is not supported: networks restart by themselves.")
-        self._refuse_options(options or ())
+        """A seed s stands for s, s + 1, and so on. The option `reset_mask` restarts only some."""
+        options = dict(options or {})
+        chosen = options.pop("reset_mask", None)
+        self._refuse_options(options)
+        if chosen is not None:
+            return self._reset_some(np.asarray(chosen), seed), {}
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"There are {len(seed)} seeds for {self.num_envs} environments.")
@@ -64,10 +66,20 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
             first = whole_number("A seed", seed, 0)
             super().reset(seed=first)
             self.engine.seed(range(first, first + self.num_envs))
-        obs = self.engine.reset().reshape(self.num_envs, -1)
+        obs = self._obs = self.engine.reset().reshape(self.num_envs, -1)
         if self.render_mode == "human":
             self._draw()
         return obs, {}
+
+    def _reset_some(self, chosen: Array, seed: Any) -> Array:
+        self.engine.require_started()
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,) or seed is not None:
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, and takes no seed.")
+        waiting = ~chosen & (self.engine.status == DUE)  # these restart in the next step
+        self.engine.status[waiting] = TERMINATED
+        self._obs = self.engine.reset(chosen, self._obs.copy())
+        self.engine.status[waiting] = DUE
+        return self._obs
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         engine = self.engine
@@ -90,7 +102,8 @@ class NetworkVectorEnv(Front, VectorEnv[Array, Any, Array]):
                 engine.reset(over, obs)
         if self.render_mode == "human":
             self._draw()
-        return obs.reshape(self.num_envs, -1), rewards, terminated, truncated, info
+        self._obs = obs.reshape(self.num_envs, -1)
+        return self._obs, rewards, terminated, truncated, info
 
     def _gather_metrics(self, over: Array) -> dict[str, Array]:
         gathered: dict[str, Array] = {}

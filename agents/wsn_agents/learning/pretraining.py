@@ -17,9 +17,6 @@ from wsn_agents.learning.loop import Advance, Stage
 from wsn_agents.learning.recipe import Recipe
 from wsn_agents.networks import MAX_PAIRED_NODES
 from wsn_gym import InputError
-from wsn_gym.tasks import load_task
-
-_NETWORK_OPTIONS = {"scenario", "layout", "n_nodes", "field_m", "sink", "links"}
 
 
 class Pretrainer:
@@ -41,7 +38,7 @@ class Pretrainer:
                 "Turn it off with --hp pretrain.updates=0."
             )
         self._batches = [
-            gym.make_vec(recipe.env_id, settings["n_envs"], **_mix(recipe, dict(changes)))
+            gym.make_vec(recipe.env_id, settings["n_envs"], **recipe.mixed(changes))
             for changes in settings["mixture"]
         ]
         teacher = settings["teacher"]
@@ -116,17 +113,3 @@ class Pretrainer:
         self._optimiser.load_state_dict(snapshot["optimiser"])
         self._updates = snapshot["updates"]
         self._start_episodes()
-
-
-def _mix(recipe: Recipe, changes: dict[str, Any]) -> dict[str, Any]:
-    """One batch's options. The user's own win, and `battery` scales whatever batteries result."""
-    scale, own = changes.pop("battery", 1), recipe.options()
-    if own.keys() & _NETWORK_OPTIONS:  # the user chose a network, so no other is mixed in
-        changes = {name: value for name, value in changes.items() if name not in _NETWORK_OPTIONS}
-    options = changes | own
-    config = load_task(recipe.env_id).config.from_options(options)
-    if config.battery_tiers:
-        return options | {
-            "battery_tiers": [(j * scale, share) for j, share in config.battery_tiers]
-        }
-    return options | {"initial_energy_j": config.batteries_j * scale}

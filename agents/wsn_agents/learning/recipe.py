@@ -13,6 +13,7 @@ from wsn_gym.tasks import load_task
 FOLDER = Path(__file__).parent.parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
 _OPEN_TABLES = ("model", "policy", "options", "router")
+_NETWORK_OPTIONS = {"scenario", "layout", "n_nodes", "field_m", "sink", "links"}
 
 
 class Recipe(NamedTuple):
@@ -22,9 +23,36 @@ class Recipe(NamedTuple):
     sets: tuple[str, ...]  # the user's options, as key=value
     changes: tuple[str, ...]  # and hyperparameters
     hyper: dict[str, Any]
+    given: Mapping[str, Any] | None = None  # from Python, the objects that `sets` only describes
+
+    def _own(self) -> dict[str, Any]:
+        return parse_assignments(self.sets) if self.given is None else dict(self.given)
 
     def options(self) -> dict[str, Any]:
-        return {**self.hyper["options"], **parse_assignments(self.sets)}
+        return {k: v for k, v in (self.hyper["options"] | self._own()).items() if k != "network"}
+
+    def network(self) -> Any:
+        """The user's class, or None."""
+        return self._own().get("network")
+
+    def mixed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The options of one entry of a mixture. The user's own win.
+
+        `battery` scales whatever batteries result. Smaller ones give more layouts in the same time.
+        Where no death ends an episode, `brief` cuts it to so many steps instead.
+        """
+        own, changes = self.options(), dict(changes)
+        scale, brief = changes.pop("battery", 1), changes.pop("brief", 0)
+        if own.keys() & _NETWORK_OPTIONS:  # the user chose a network, so no other is mixed in
+            changes = {k: v for k, v in changes.items() if k not in _NETWORK_OPTIONS}
+        config = load_task(self.env_id).config.from_options(options := changes | own)
+        if brief and config.end != "first_death":
+            return options | {"max_episode_steps": brief}
+        if config.events or config.harvests:  # what they give would not shrink with the batteries
+            return options
+        if config.battery_tiers:
+            return options | {"battery_tiers": [(j * scale, s) for j, s in config.battery_tiers]}
+        return options | {"initial_energy_j": config.batteries_j * scale}
 
     def config(self) -> Any:
         return load_task(self.env_id).config.from_options(self.options())
@@ -49,6 +77,7 @@ def make_recipe(
     sets: Sequence[str],
     changes: Sequence[str],
     file: Path | None = None,
+    given: Mapping[str, Any] | None = None,
 ) -> Recipe:
     """A file's top level holds the defaults, and its `[for.ENV]` tables what differs there.
 
@@ -70,7 +99,7 @@ def make_recipe(
         )
     by_mode = envs[task.id].pop("when", {})
     _merge(hyper, envs[task.id])
-    recipe = Recipe(task.id, algo, seed, tuple(sets), tuple(changes), hyper)
+    recipe = Recipe(task.id, algo, seed, tuple(sets), tuple(changes), hyper, given)
     _merge(hyper, by_mode.get(recipe.config().action, {}))
     _change(hyper, read_toml(file) if file else {})
     for dotted, value in parse_assignments(changes).items():
@@ -81,6 +110,11 @@ def make_recipe(
         _change(hyper, change)
     for name in ("validations", "validation_seeds"):
         whole_number(name, hyper[name], 1)
+    if (network := recipe.network()) is not None:
+        if not hyper["learner"].startswith("from_reward"):
+            raise InputError(f"{algo} has its own network. Yours can be trained by grpo and es.")
+        if not callable(network) or not hasattr(network, "forward"):
+            raise InputError(f"network must be a torch.nn.Module class, not {network!r:.60}.")
     fitting = [mode for mode in hyper["action_modes"] if mode in task.actions]
     if (action := recipe.config().action) not in fitting:
         raise InputError(

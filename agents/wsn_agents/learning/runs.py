@@ -29,7 +29,9 @@ class RunFolder:
     def __init__(self, path: Path, recipe: Recipe) -> None:
         self.path, self.recipe = path, recipe
         self._record = path / "run.json"
-        self._identity = json.loads(json.dumps(recipe._asdict()))
+        self._identity = json.loads(
+            json.dumps({k: v for k, v in recipe._asdict().items() if k != "given"})
+        )
         self.curve: list[dict[str, Any]] = []
         self.finished = False
         self._config = recipe.config()

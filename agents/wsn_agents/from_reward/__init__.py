@@ -1,0 +1,1 @@
+"""Learners that spend simulation to get clean gradients from the reward alone."""

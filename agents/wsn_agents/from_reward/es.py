@@ -1,0 +1,65 @@
+"""Evolution strategies (Salimans et al. 2017), for rewards whose harm comes late.
+
+The actor's weights are perturbed in opposite pairs, and both of a pair play a whole episode on the
+same seed. The weights then move towards the better of each pair.
+"""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+
+from wsn_agents.from_reward.learner import RewardLearner
+from wsn_agents.learning.recipe import Recipe
+from wsn_gym import InputError
+from wsn_gym.compiling import Array
+
+
+class Learner(RewardLearner):
+    def __init__(self, recipe: Recipe, log_folder: Path) -> None:
+        super().__init__(recipe, log_folder)
+        if self.hyper["n_envs"] % 2:
+            raise InputError("es plays in pairs, so n_envs must be even.")
+        self._weights = list(self.policy.network.parameters())
+        self._players = [copy.deepcopy(self.policy) for _ in range(self.hyper["n_envs"])]
+        self.optimiser = torch.optim.Adam(self._weights, betas=(0.7, 0.99))
+
+    @torch.no_grad()
+    def update(self, batch: int) -> int:
+        centre, n_pairs = parameters_to_vector(self._weights), len(self._players) // 2
+        noise = torch.randn(n_pairs, len(centre), device=centre.device)
+        offsets = self.hyper["spread"] * torch.cat([noise, -noise])
+        for player, offset in zip(self._players, offsets, strict=True):
+            vector_to_parameters(centre + offset, player.network.parameters())
+
+        returns, n_steps = self._play(batch, [self.fresh_seed() + k for k in range(n_pairs)] * 2)
+        gaps = returns[:n_pairs] - returns[n_pairs:]
+        # A pair with a huge gap, such as one that lost its routes, must not decide alone.
+        gains = np.clip(gaps / (np.abs(gaps).mean() + 1e-30), -2, 2)
+        gradient = -(noise.new_tensor(gains) @ noise) / n_pairs
+        parts = gradient.split([weights.numel() for weights in self._weights])
+        for weights, part in zip(self._weights, parts, strict=True):
+            weights.grad = part.view_as(weights)
+        self.descend()
+        return n_steps
+
+    def _play(self, batch: int, seeds: list[int]) -> tuple[Array, int]:
+        """Each player's return in one episode, and the steps that they played in all."""
+        envs, players = self.batches[batch], self._players
+        obs, returns = envs.reset(seed=seeds)[0], np.zeros(len(seeds))
+        playing, actions, n_steps = (
+            np.ones(len(seeds), bool),
+            np.zeros_like(envs.action_space.sample()),
+            0,
+        )
+        while playing.any():
+            for e in playing.nonzero()[0]:
+                actions[e] = players[e].likeliest(players[e](obs[e, None]))[0]
+            for _ in range(self.hyper["hold_steps"]):
+                obs, rewards, terminated, truncated, _ = envs.step(actions)
+                returns += rewards * playing
+                n_steps += int(playing.sum())
+                playing &= ~(terminated | truncated)
+        return returns, n_steps
