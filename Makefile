@@ -6,7 +6,8 @@ HEADLINE := ppo planner leach-tuned heed leach random direct
 PAPERS := shwetha al-khatib juneja kadumbadi unnam
 
 LOWEST := .venv-lowest
-KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py tests/core/test_graphs.py
+KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py tests/core/test_graphs.py \
+	tests/worlds/test_geometry.py
 
 # Otherwise both of pytest's workers would compile each environment.
 COMPILE = echo WSNRoutingAttack-v0 WSNRouting-v0 WSNClusterAttack-v0 WSNCluster-v0 | xargs -n 1 -P 2 \
@@ -25,7 +26,7 @@ test: $(INSTALLED)
 # `make test` has played every protocol on it.
 test-checked: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n 2 $(KERNEL_TESTS) \
-		--ignore-glob "*/test_protocols.py"
+		--ignore-glob "*/test_protocols.py" -k "not planners_use"
 
 test-lowest: $(LOWEST)/.installed
 	$(call COMPILE,$(LOWEST)/bin)

@@ -39,6 +39,8 @@ def starting_weak(build):
 
 LEARNING = {
     "ppo": (CLUSTER, SMALL, ["pretrain.updates=300", "policy.hops=1", "steps=1024"], 1.2),
+    "grpo": (CLUSTER, SMALL, ["steps=800", "mixture=[{}]"], 1.3),
+    "es": (CLUSTER, SMALL, ["steps=20000", "mixture=[{}]"], 1.3),
     "a2c": (CLUSTER, SMALL, ["steps=40000"], 1.1),
     "sac": (CLUSTER, SMALL, ["steps=6000"], 1.05),
     "dqn": (CLUSTER, SMALL, ["steps=16000", "options.reward=shaped", "n_envs=16"], 1.1),

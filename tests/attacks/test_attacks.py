@@ -188,7 +188,11 @@ def test_duty_and_intensity_scale_the_harm():
 def test_every_policy_runs_under_attack_and_only_defences_bar(env_id):
     from wsn_baselines.defence.defence import Defence
 
-    brief = {"initial_energy_j": 0.01} if env_id == CLUSTER_ATTACK else {"duration_s": 8}
+    brief = (
+        {"initial_energy_j": 0.01, "scenario": "mobile-sink"}
+        if env_id == CLUSTER_ATTACK
+        else {"duration_s": 8}
+    )
     classes = policy_classes(env_id)
     assert set(classes) > set(policy_classes(load_task(env_id).base_id))
     table = wsn_gym.evaluate(env_id, dict(classes), 1, n_nodes=12, attack_start=1, **brief)

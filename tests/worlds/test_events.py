@@ -347,7 +347,8 @@ def test_measured_sunlight_repeats_and_each_node_has_its_own_panel(tmp_path, tex
         ("time,ghi\n0,5\n1,\n2,7\n", "line 3: the sunlight is missing"),
         ("time,ghi\n0,5\n1,-9999\n", "line 3: the sunlight is '-9999'"),
         ("time,ghi\n0,5\n1,6\n2,6\n5,7\n", "line 5 breaks"),
-        ("a,b\n1,5\n2,6\n", "could be the sunlight"),
+        ("time,temperature,ghi\n1,5,\n2,6,\n", "no column could be the sunlight"),
+        ("1,5\n2,6\n", "each of .* could be the sunlight"),
     ],
 )
 def test_bad_sunlight_names_its_cause(tmp_path, text, cause):

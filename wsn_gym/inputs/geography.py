@@ -9,7 +9,7 @@ import numpy as np
 
 from wsn_gym.inputs.errors import InputError
 
-SINK_NAME = r"(?i)sink|bs|base[ _]?station|gateway"
+SINK_NAME = r"(?i)(sink|gateway)[ _-]?\d*|bs|base[ _]?station"
 _WIDEST_M = 500_000  # up to here, distances on the map are within 0.1% of those on the ground
 _NEAR_DEGREES = 0.5
 

@@ -13,7 +13,9 @@ from wsn_gym.inputs.tables import Table, parse_table
 
 _FORMATS = "CSV, TSV and space-separated text"
 _MOST_ROWS = 1_000_000
-_SUNLIGHT = re.compile(r"(?i)ghi|irradia|radiation|solar|sun|light|lux|harvest|w/m|power|energy")
+_SUNLIGHT = re.compile(
+    r"(?i)ghi|irradia|radiation|solar|sun|light|lux|harvest|w/m|power|energy|value"
+)
 _TIME = re.compile(r"(?i)\s*(t|(date_?)?time\w*|date|steps?|rounds?|hours?|minutes?|seconds?)\b")
 _NOISE_SHARE = 0.02  # of the brightest value; a sensor reads slightly below 0 at night
 
@@ -51,7 +53,7 @@ def _columns(table: Table) -> tuple[int, list[int]]:
     used = [k for k, cells in table.cells.items() if (cells != "").any()]
     clocks = [k for k in used if _TIME.match(names.get(k, ""))]
     numeric = [k for k in used if k not in clocks and share_of_numbers(table.cells[k]) > 0.5]
-    chosen = [k for k in numeric if _SUNLIGHT.search(names.get(k, ""))] or numeric
+    chosen = [k for k in numeric if not names or _SUNLIGHT.search(names[k])]
     if len(chosen) != 1:
         found = [names.get(k, f"column {k + 1}") for k in chosen]
         raise InputError(

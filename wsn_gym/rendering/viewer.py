@@ -1,5 +1,6 @@
 """Drawing networks side by side: nodes by energy, links, roles, the dead and the sink."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
 _PANEL_IN, _DPI, _MAX_COLUMNS = 3.6, 100, 4
+_TITLE_CHARACTERS = 36
 _PATH_COLOUR = "tab:blue"
 
 
@@ -94,7 +96,8 @@ class _Panel:
         x_limits, y_limits = np.add.outer(centre_m, [-reach_m, reach_m])
         axes.set(xlim=x_limits, ylim=y_limits, aspect="equal", xlabel="x (m)", ylabel="y (m)")
         axes.tick_params(labelsize=8)
-        axes.set_title(label or " ", pad=18, fontsize=11, fontweight="bold", parse_math=False)
+        title = textwrap.fill(label.replace(",", ", "), _TITLE_CHARACTERS) or " "
+        axes.set_title(title, pad=18, fontsize=11, fontweight="bold", parse_math=False)
         size = float(np.clip(2800 / config.n_nodes, 2, 36))
 
         def dots(scale: float, **style: Any) -> Any:
