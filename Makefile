@@ -23,10 +23,10 @@ test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # This build checks every index, and uses only what the oldest x86-64 processor has.
-# `make test` has played every protocol on it.
+# `make test` has played every protocol on it. A few slow tests run only there.
 test-checked: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n 2 $(KERNEL_TESTS) \
-		--ignore-glob "*/test_protocols.py" -k "not planners_use"
+		--ignore-glob "*/test_protocols.py" -k "not (planners_use or watchdog_lies or v0-flooding)"
 
 test-lowest: $(LOWEST)/.installed
 	$(call COMPILE,$(LOWEST)/bin)

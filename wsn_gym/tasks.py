@@ -10,7 +10,8 @@ from wsn_gym.core.arrays import Exposed
 from wsn_gym.core.benchmarking import Bound, Dataset, SpeedRow, Suite, Timing, Tracks
 from wsn_gym.core.config import NetworkConfig
 from wsn_gym.core.features import Feature, place_features, write_observation
-from wsn_gym.core.task import Column, Scene, Task, Trace
+from wsn_gym.core.showing import Column, Scene, Trace
+from wsn_gym.core.task import Task
 from wsn_gym.envs.registry import load_task
 from wsn_gym.jit.rows import array, scalar, setting
 from wsn_gym.physics.lifecycle import finish_step, start_network, step_key

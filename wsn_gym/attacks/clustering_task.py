@@ -20,7 +20,7 @@ from wsn_gym.clustering.dynamics import is_over, is_whole
 from wsn_gym.clustering.reward import take_soft_minimum, team_reward
 from wsn_gym.clustering.steering import count_steering
 from wsn_gym.core.features import interleave
-from wsn_gym.core.task import Column
+from wsn_gym.core.showing import Column
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array

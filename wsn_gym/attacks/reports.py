@@ -9,7 +9,8 @@ import numpy as np
 from wsn_gym.attacks.benchmark import suite
 from wsn_gym.attacks.state import Attacked
 from wsn_gym.core.arrays import Exposed, nodes_m
-from wsn_gym.core.task import Column, Scene, Task
+from wsn_gym.core.showing import Column, Scene
+from wsn_gym.core.task import Task
 
 _MEANINGS = {
     "attackers_caught": "share of attackers that were ever in quarantine",

@@ -14,7 +14,7 @@ from wsn_gym.attacks.telemetry import (
     write_counter_columns,
 )
 from wsn_gym.core.features import Feature
-from wsn_gym.core.task import Column
+from wsn_gym.core.showing import Column
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.neighbours import list_neighbours

@@ -4,7 +4,7 @@ import numpy as np
 
 from wsn_gym.clustering.state import CAUSES, ClusterNet
 from wsn_gym.core.metrics import KEPT, EnergyMetrics, looks_back
-from wsn_gym.core.task import Column
+from wsn_gym.core.showing import Column
 
 ENERGY = EnergyMetrics(CAUSES)
 MEANINGS = {

@@ -21,14 +21,8 @@ from wsn_gym.clustering.state import CAUSES, N_NEIGHBOURS, ClusterNet
 from wsn_gym.clustering.steering import steer_sink
 from wsn_gym.core.arrays import NETWORK_ARRAYS, Exposed, nodes_m
 from wsn_gym.core.benchmarking import Tracks
-from wsn_gym.core.task import (
-    DELIVERED_TRACE,
-    NETWORK_TRACES,
-    Scene,
-    Task,
-    Trace,
-    network_settings,
-)
+from wsn_gym.core.showing import DELIVERED_TRACE, NETWORK_TRACES, Scene, Trace
+from wsn_gym.core.task import Task, network_settings
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import harvest

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from wsn_gym.core.task import Column
+from wsn_gym.core.showing import Column
 from wsn_gym.jit.rows import Array
 
 ALPHA = 0.05

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from wsn_gym.core.task import Column, Task, Trace
+from wsn_gym.core.showing import Column, Trace
+from wsn_gym.core.task import Task
 from wsn_gym.episodes.statistics import estimate, interval
 from wsn_gym.jit.rows import Array
 from wsn_gym.reports.plotting import add_legend, literal, new_axes, style

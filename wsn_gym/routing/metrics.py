@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.core.metrics import EnergyMetrics
-from wsn_gym.core.task import Column
+from wsn_gym.core.showing import Column
 from wsn_gym.jit import maths
 from wsn_gym.routing.protocol.queues import BINS_PER_DOUBLING, FIRST_BIN_S, ORIGIN
 from wsn_gym.routing.reward import LOSS_WEIGHT

@@ -6,13 +6,8 @@ import numpy as np
 
 from wsn_gym.core.arrays import NETWORK_ARRAYS, nodes_m
 from wsn_gym.core.features import Feature, write_position_columns
-from wsn_gym.core.task import (
-    DELIVERED_TRACE,
-    NETWORK_TRACES,
-    Scene,
-    Task,
-    network_settings,
-)
+from wsn_gym.core.showing import DELIVERED_TRACE, NETWORK_TRACES, Scene
+from wsn_gym.core.task import Task, network_settings
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import charge_batteries, drain_batteries, harvest

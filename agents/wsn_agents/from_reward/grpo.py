@@ -11,6 +11,7 @@ import torch
 from wsn_agents.from_reward.learner import RewardLearner
 from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
+from wsn_gym.commands import whole_number
 from wsn_gym.compiling import Array
 
 
@@ -19,6 +20,7 @@ class Learner(RewardLearner):
         super().__init__(recipe, log_folder)
         if recipe.config().events is not None:
             raise InputError("grpo needs what_if, which cannot undo events. Train with es.")
+        whole_number("group", self.hyper["group"], 2)
         rates = {"lr": self.hyper["learning_rate"], "weight_decay": self.hyper["weight_decay"]}
         self.optimiser = torch.optim.AdamW(
             self.policy.parameters(), betas=(0.9, 0.99), fused=True, **rates

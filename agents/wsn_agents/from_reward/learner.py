@@ -26,8 +26,10 @@ class RewardLearner:
 
     def __init__(self, recipe: Recipe, log_folder: Path) -> None:
         self.recipe, self.hyper, self.steps_done, self.n_updates = recipe, recipe.hyper, 0, 0
-        for name in "steps", "n_envs":
+        for name in "steps", "n_envs", "hold_steps", "warm_updates":
             whole_number(name, self.hyper[name], 1)
+        if not self.hyper["mixture"]:
+            raise InputError("The mixture needs at least one entry, such as {}.")
         self.batches: list[Any] = [
             gym.make_vec(
                 recipe.env_id,
@@ -54,9 +56,9 @@ class RewardLearner:
     def share_left(self) -> float:
         return max(1 - self.steps_done / self.hyper["steps"], 0.0)
 
-    def fresh_seed(self, batch: int = 0) -> int:
-        """The first of a run of seeds that no other batch, update or training seed uses."""
-        return 2**63 + self.recipe.seed * 2**44 + (self.n_updates + batch) * 2**16 % 2**44
+    def fresh_seed(self) -> int:
+        """The first of a run of seeds that no other update or training seed uses."""
+        return 2**63 + self.recipe.seed * 2**44 + self.n_updates * 2**16 % 2**44
 
     def update(self, batch: int) -> int:
         """Improve the actor on one of the batches. Returns how many network steps that took."""
