@@ -82,7 +82,10 @@ def follow_moves(net: ClusterNet) -> None:
             index_nodes(net)
         else:
             refit_boxes(net)
-        if net.step == 0 or net.n_nodes <= N_NEIGHBOURS:
+        crowded = False  # among many nodes on one spot, all would seem new to each other
+        for i in range(net.n_nodes):
+            crowded |= net.around_m2[i] == 0.0
+        if net.step == 0 or net.n_nodes <= N_NEIGHBOURS or crowded:
             list_neighbours(net)
         else:
             renew_neighbours(net)
