@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from wsn_gym.jit import maths
-from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.kernels import compiled, kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
@@ -70,6 +70,16 @@ def uniform(key: np.uint64, index: int) -> float:
         True
     """
     return float(np.int64(fold(key, index) >> np.uint64(11))) * 2.0**-53
+
+
+@compiled
+def uniform_rows(keys: Array, size: int) -> Array:
+    """(keys, size): the first draws of each key."""
+    draws = np.empty((len(keys), size))
+    for e in range(len(keys)):
+        for i in range(size):
+            draws[e, i] = uniform(keys[e], i)
+    return draws
 
 
 @kernel

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from wsn_gym.clustering.state import N_NEIGHBOURS
 from wsn_gym.core.features import Feature, decode_column
 from wsn_gym.envs.unwrapping import engine_of
 from wsn_gym.inputs.errors import InputError, unknown, whole_number
 from wsn_gym.jit.rows import Array
-
-_N_NEAREST = 8
 
 
 class Columns(Mapping[str, Array]):
@@ -66,7 +65,7 @@ class Columns(Mapping[str, Array]):
         if k is None and "entry_node_0" in self:
             near = self.table("entry_node").reshape(*alive.shape, -1)
         else:
-            near = self._nearest(alive, _N_NEAREST if k is None else whole_number("k", k, 1))
+            near = self._nearest(alive, N_NEIGHBOURS if k is None else whole_number("k", k, 1))
         network, node, entry = np.nonzero((near >= 0) & (near < n_nodes) & alive[..., None])
         edges = np.array([near[network, node, entry], node]) + network * n_nodes
         return edges.compress(alive.ravel()[edges[0]], axis=1)
@@ -117,4 +116,4 @@ def columns(env: Any, obs: Any) -> Columns:
         raise InputError(
             f"The observation has shape {obs.shape}, but this environment's have {wanted}."
         )
-    return Columns(obs, {f.name: (k, f) for k, f in enumerate(engine.features)})
+    return Columns(obs, engine.features_by_name)

@@ -4,7 +4,7 @@ import numpy as np
 
 from wsn_gym.jit.kernels import compiled
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.streams import fold, uniform
+from wsn_gym.physics.streams import fold
 
 _POLICY_KEY = np.uint64(0x706F6C696379)  # apart from every environment's draws
 
@@ -15,12 +15,3 @@ def row_keys(seeds: Array, draw: int) -> Array:
     for e in range(len(seeds)):
         keys[e] = fold(fold(_POLICY_KEY, seeds[e]), draw)
     return keys
-
-
-@compiled
-def uniform_rows(keys: Array, size: int) -> Array:
-    draws = np.empty((len(keys), size))
-    for e in range(len(keys)):
-        for i in range(size):
-            draws[e, i] = uniform(keys[e], i)
-    return draws

@@ -15,9 +15,10 @@ from wsn_gym.envs.registry import load_task
 from wsn_gym.envs.unwrapping import engine_of
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.streams import uniform_rows
 from wsn_gym.policies.actions import completed, with_quarantine
 from wsn_gym.policies.columns import Columns
-from wsn_gym.policies.draws import row_keys, uniform_rows
+from wsn_gym.policies.draws import row_keys
 from wsn_gym.policies.parameters import check_parameters
 from wsn_gym.policies.tuning import TUNED, Search, climb, trial, tune_timers
 
@@ -79,7 +80,7 @@ class Policy:
         self.action_space: Any = engine.action_space
         self.params = self.check_params(params)
         vars(self).update(self.params)
-        self._features = {f.name: (k, f) for k, f in enumerate(engine.features)}
+        self._features = engine.features_by_name
         self._action_shape, self._mode = engine.action_shape, engine.mode
         self.check_runs_on(self.env_id)
         self._check_environment(self.needs(self.env_id, self.params))

@@ -47,7 +47,8 @@ class Engine:
         self._detections = [Detection(self.task, built_in, d, shape) for d in config.detectors]
         detected = (*built_in, *(f for detection in self._detections for f in detection.features))
         self.features = (*detected, *declare_features(config.features, detected))
-        if len({feature.name for feature in self.features}) < len(self.features):
+        self.features_by_name = {f.name: (k, f) for k, f in enumerate(self.features)}
+        if len(self.features_by_name) < len(self.features):
             raise InputError("Two detectors have the same name, so their columns would clash.")
         self.observation_space = NodeBox(
             self.task.id, config.n_nodes, self.features, mode, config.interface()

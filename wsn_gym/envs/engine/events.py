@@ -11,7 +11,7 @@ from wsn_gym.inputs.errors import InputError, naming, whole_number
 from wsn_gym.jit.kernels import compiled
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
-from wsn_gym.physics.streams import EVENTS, fold, uniform
+from wsn_gym.physics.streams import EVENTS, fold, uniform_rows
 
 
 class World(View):
@@ -32,17 +32,15 @@ class World(View):
         """(n_envs, size) fresh draws on [0, 1). They follow the seed, whatever the policy."""
         vars(self)["_n_draws"], records = self._n_draws + 1, self._state.records
         keys, steps = records["key"].copy(), records["step"].copy()
-        return _draw(keys, steps, self._n_draws, whole_number("size", size, 0))
+        return uniform_rows(_keys(keys, steps, self._n_draws), whole_number("size", size, 0))
 
 
 @compiled
-def _draw(keys: Array, steps: Array, number: int, size: int) -> Array:
-    draws = np.empty((len(keys), size))
+def _keys(episode_keys: Array, steps: Array, number: int) -> Array:
+    keys = np.empty_like(episode_keys)
     for e in range(len(keys)):
-        key = fold(fold(fold(keys[e], EVENTS), steps[e]), number)
-        for i in range(size):
-            draws[e, i] = uniform(key, i)
-    return draws
+        keys[e] = fold(fold(fold(episode_keys[e], EVENTS), steps[e]), number)
+    return keys
 
 
 def play_events(task: Task, config: Any, state: Network, running: Array) -> None:
