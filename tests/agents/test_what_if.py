@@ -89,3 +89,13 @@ def test_the_survival_reward_by_hand():
     soft_min = ((0.5**-10 + 2.5**-10) / 2) ** -0.1
     rewards = [env.step(heads(2))[1] for _ in range(3)]
     assert rewards == pytest.approx([0.5 - soft_min, 0.5 - 1, 0 - 0.5])
+
+
+def test_the_thrift_reward_by_hand():
+    """Both nodes pay 0.2 mJ, so their energies go from 2 and 6 typical rounds to 1 and 5."""
+
+    def reward(name):
+        env, _ = started(layout=[(0, 0), (0, 0)], initial_energy_j=[4e-4, 12e-4], reward=name)
+        return env.step(heads(2))[1]
+
+    assert reward("survival") - reward("thrift") == pytest.approx(1.5 * (3 - 5 / 3))

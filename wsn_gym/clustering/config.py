@@ -36,7 +36,7 @@ class ClusterConfig(NetworkConfig):
     }
     most_sinks: ClassVar[int] = 1000
     action_modes: ClassVar[tuple[str, ...]] = ("heads", "tree", "weights", "discrete", "relays")
-    rewards: ClassVar[tuple[str, ...]] = ("shaped", "lifetime", "delivery", "survival")
+    rewards: ClassVar[tuple[str, ...]] = ("shaped", "lifetime", "delivery", "survival", "thrift")
     protocol_options: ClassVar[tuple[str, ...]] = (*NetworkConfig.protocol_options, "relaying")
 
     action: str = "heads"
@@ -50,7 +50,7 @@ class ClusterConfig(NetworkConfig):
     """How far the sink can move after a round. Above 0, the action ends with two entries that
     steer it."""
     reward: str | Callable[..., Any] = "shaped"
-    """`shaped`, `lifetime`, `delivery`, `survival`, or a function `f(before, after)`."""
+    """`shaped`, `lifetime`, `delivery`, `survival`, `thrift`, or a function `f(before, after)`."""
     end: Literal["first_death", "last_death"] = "first_death"
     """`first_death` or `last_death`: which one ends an episode. With `first_death`, so does a
     reading that is out of range."""
@@ -120,7 +120,7 @@ class ClusterConfig(NetworkConfig):
 
     @property
     def round_limit(self) -> int:
-        charged = _HARVEST_STRETCH * self.battery_rounds if self.events else 0
+        charged = _HARVEST_STRETCH * self.battery_rounds if self.has_events else 0
         return self.max_rounds or min(max(self.unaided_rounds, charged), MAX_STEPS)
 
     @property

@@ -289,6 +289,11 @@ class NetworkConfig(BaseModel):
         return f"{type(self).__name__}{values}{[*self.features]}{named}{self.events is None}"
 
     @property
+    def has_events(self) -> bool:
+        """Also if they are an object that counts as false, such as an empty queue."""
+        return self.events is not None
+
+    @property
     def functions(self) -> tuple[Any, ...]:
         """The user's own that can change what a policy achieves, or how that is measured."""
         events = () if self.events is None else (self.events,)
@@ -310,7 +315,7 @@ class NetworkConfig(BaseModel):
     @property
     def is_still(self) -> bool:
         """Whether nothing can move."""
-        return not (self.speed_range_m[1] or self.steers or self.events)
+        return not (self.speed_range_m[1] or self.steers or self.has_events)
 
     @property
     def harvests(self) -> bool:

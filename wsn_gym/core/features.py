@@ -82,8 +82,8 @@ _X, _Y, _SINK_DISTANCE = map([*PLACE_MEANINGS].index, ("x_m", "y_m", "sink_dista
 LARGEST = float(np.finfo(np.float32).max)
 _HEIGHT = {"z_m": ("Its height.", "(x - lowest node) / (highest node - lowest node)")}
 _SINK_PLACE = {
-    "sink_x_m": ("The sink's position from left to right.", "(x - left edge) / width"),
-    "sink_y_m": ("The sink's position from bottom to top.", "(x - bottom edge) / height"),
+    "sink_x_m": ("The sink's position from left to right.", "(x - left edge) / field_m"),
+    "sink_y_m": ("The sink's position from bottom to top.", "(x - bottom edge) / field_m"),
 }
 
 
@@ -99,8 +99,13 @@ def place_units(config: Any) -> dict[str, dict[str, Any]]:
             *((low, low + size) for low, size in (roamed[::2], roamed[1::2]))
         )
         reach_m = max(site.farthest_m((*at_m, *config.sink[2:])) for at_m in corners_m)
-    high = {"high": LARGEST} if config.events else {}
-    free = {"low": -LARGEST, **high} if config.events else {}
+    high = {"high": LARGEST} if config.has_events else {}
+    free = {"low": -LARGEST, **high} if config.has_events else {}
+
+    def like_nodes(edge_m: float, low_m: float, size_m: float) -> dict[str, float]:
+        ends = (low_m - edge_m) / site.side_m, (low_m + size_m - edge_m) / site.side_m
+        return {"scale": site.side_m, "offset": edge_m, "low": ends[0], "high": max(ends[1], 1.0)}
+
     return {
         "alive": {"kind": bool},
         "x_m": {"scale": site.side_m, "offset": area.left_m, **free},
@@ -108,8 +113,8 @@ def place_units(config: Any) -> dict[str, dict[str, Any]]:
         "z_m": {"scale": site.top_m - site.floor_m or site.side_m, "offset": site.floor_m, **free},
         "sink_distance_m": {"scale": reach_m or 1.0, **high},
         "energy_j": {"scale": float(config.batteries_j.max()), **high},
-        "sink_x_m": {"scale": roamed.width_m or 1.0, "offset": roamed.left_m, **free},
-        "sink_y_m": {"scale": roamed.height_m or 1.0, "offset": roamed.bottom_m, **free},
+        "sink_x_m": like_nodes(area.left_m, roamed.left_m, roamed.width_m) | free,
+        "sink_y_m": like_nodes(area.bottom_m, roamed.bottom_m, roamed.height_m) | free,
     }
 
 

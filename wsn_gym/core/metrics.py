@@ -54,7 +54,9 @@ class EnergyMetrics:
 
 def added_meanings(config: Any) -> dict[str, str]:
     own = dict.fromkeys(config.metrics, f"your own metric; {KEPT}")
-    return (_COVERAGE if config.sensing_range_m else {}) | (_EVENTS if config.events else {}) | own
+    return (
+        (_COVERAGE if config.sensing_range_m else {}) | (_EVENTS if config.has_events else {}) | own
+    )
 
 
 def added_metrics(config: Any, net: Network) -> dict[str, float]:
@@ -63,7 +65,7 @@ def added_metrics(config: Any, net: Network) -> dict[str, float]:
     if config.sensing_range_m:
         coverage = net.whole_coverage if looks_back(net) else net.coverage
         found |= {"coverage": float(coverage), "coverage_steps": float(net.coverage_steps)}
-    if config.events:
+    if config.has_events:
         found |= {"energy_given_j": float(net.given_j), "energy_taken_j": float(net.taken_j)}
     if config.metrics:
         values = (net.whole_own_metrics if looks_back(net) else net.own_metrics).tolist()

@@ -86,7 +86,7 @@ NETWORK_TRACES = {
     "energy_j": Trace(
         "mean energy left (J)",
         lambda s: s.energy_j.mean(axis=1),
-        lambda config: np.inf if config.events else config.batteries_j.mean(),
+        lambda config: np.inf if config.has_events else config.batteries_j.mean(),
     ),
     "energy_spread_j": Trace(
         "spread of the energy left (J)", lambda s: spread(s.energy_j, s.honest)
