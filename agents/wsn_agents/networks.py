@@ -15,7 +15,7 @@ from wsn_gym import InputError
 from wsn_gym.compiling import Array
 
 N_NEIGHBOURS = 10
-MAX_PAIRED_NODES = 2000  # the most for which anything holds an N x N matrix
+_MAX_PAIRED_NODES = 2000  # the most for which anything holds an N x N matrix
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -136,9 +136,9 @@ class ParentPointer(Pointer):
         appeal, dislike, sink = self.out(nodes).unbind(-1)
         n_nodes, positions = nodes.shape[1], rows[..., self._position]
         every = torch.arange(n_nodes, device=nodes.device)
-        if len(every[senders]) * n_nodes > MAX_PAIRED_NODES**2:
+        if len(every[senders]) * n_nodes > _MAX_PAIRED_NODES**2:
             raise InputError(
-                f"NodePolicy trains on action='tree' at up to {MAX_PAIRED_NODES:,} nodes, as it "
+                f"NodePolicy trains on action='tree' at up to {_MAX_PAIRED_NODES:,} nodes, as it "
                 "scores every pair. Train it on fewer: it then runs at any number."
             )
         spacings = torch.cdist(positions[:, senders], positions) * n_nodes**0.5

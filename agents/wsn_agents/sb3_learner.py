@@ -9,7 +9,6 @@ from stable_baselines3.common.logger import configure
 
 import wsn_gym
 from wsn_agents.learning.loop import Advance, Stage
-from wsn_agents.learning.pretraining import Pretrainer
 from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
 from wsn_gym.models import takes_masks
@@ -43,9 +42,6 @@ class Learner:
             raise InputError(f"Bad hyperparameter: {error}") from None
         self.policy = self.policy_spec = self.make_policy()
         self.policy.trained_with_masks = takes_masks(self.model)
-        self._pretrainer = (
-            Pretrainer(self.policy, recipe) if hyper.get("pretrain", {}).get("updates") else None
-        )
 
     def make_env(self) -> Any:
         recipe = self.recipe
@@ -63,8 +59,7 @@ class Learner:
         )
 
     def stages(self) -> list[Stage]:
-        own = Stage(self.recipe.algo, self.recipe.hyper["steps"], self._learn)
-        return [self._pretrainer.stage(), own] if self._pretrainer else [own]
+        return [Stage(self.recipe.algo, self.recipe.hyper["steps"], self._learn)]
 
     def _learn(self, steps: int, advance: Advance) -> None:
         model, first = self.model, self._learned
@@ -86,12 +81,9 @@ class Learner:
             "model": self.model.get_parameters(),
             "timesteps": self.model.num_timesteps,
             "learned": self._learned,
-            "pretrainer": self._pretrainer.snapshot() if self._pretrainer else None,
         }
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         self.model.set_parameters(snapshot["model"])
         self.model.num_timesteps, self._learned = snapshot["timesteps"], snapshot["learned"]
         self.model.env.seed(self.recipe.seed + 2**56 + 2**44 * (self._learned % 4093))
-        if self._pretrainer:
-            self._pretrainer.restore(snapshot["pretrainer"])

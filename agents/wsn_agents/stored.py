@@ -28,7 +28,7 @@ class StoredAgent(ModelPolicy):
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         super().__init__(env, seed, **params)
-        path = self.locate(self.env_id, self.params)
+        path = self._folder()
         self.path, description = str(path), self.describe(path)
         names = tuple(description["feature_names"])
         if absent := [name for name in names if name not in self.feature_names]:
@@ -65,6 +65,9 @@ class StoredAgent(ModelPolicy):
         if isinstance(network := getattr(self, "_network", None), Policy):
             network.reseed(seed)
 
+    def _folder(self) -> Path:
+        return self.locate(self.env_id, self.params)
+
     @classmethod
     def locate(cls, env_id: str, params: Mapping[str, Any]) -> Path:
         return Path(params["path"])
@@ -100,7 +103,8 @@ class StoredAgent(ModelPolicy):
         reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
         local = issubclass(network, NodePolicy) and not (reads_others or description["steers"])
         local |= description["one_row"]
-        if issubclass(network, Actor) and not (mode.shared or description["steers"]):
+        pooled = mode.shared or description["steers"] or mode.per_node[:2] == ("head", "relay_cost")
+        if issubclass(network, Actor) and not pooled:
             local = kwargs.get("network") == "row" or bool(kwargs.get("local"))
         return ("learned",) if local else ("learned", "centralised")
 

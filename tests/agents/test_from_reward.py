@@ -32,13 +32,6 @@ def mean(policy, metric="score", **options):
     return wsn_gym.evaluate(CLUSTER, [policy], 6, **SMALL, **options)[metric].mean()
 
 
-@pytest.mark.parametrize(("algo", "steps"), [("grpo", 2000), ("es", 25_000)])
-def test_it_learns_to_outlive_tuned_leach(algo, steps, tmp_path):
-    hp = QUICK | {"mixture": [{}]}
-    folder = wsn_agents.train(CLUSTER, algo, tmp_path / "run", steps=steps, hp=hp, **SMALL)
-    assert mean(folder, end="first_death") > 1.3 * mean("leach-tuned", end="first_death")
-
-
 def test_a_reward_of_the_users_own_moves_the_agent(tmp_path):
     """Under it, each node should lead exactly if it lies in the right half."""
 
@@ -97,6 +90,22 @@ def test_samples_have_the_chances_that_are_claimed(action):
     assert (log_p[0] - wanted).std() < 1e-4
     np.testing.assert_allclose(shares, choice.probs.detach(), atol=0.015)
     assert actor.entropy(outputs).item() == pytest.approx(choice.entropy().sum().item(), rel=1e-5)
+
+
+def test_the_sink_heads_for_the_living_node_that_pulls_hardest():
+    env, obs = started(layout=[(0, 50), (100, 90)], sink=(40, 10), sink_speed_m_per_step=5)
+    actor = Actor(env.observation_space, env.action_space)
+
+    def heading(rows, pulls):
+        outputs = torch.tensor(pulls, dtype=torch.float32)[None, :, None].expand(1, 2, 3)
+        x, y = actor.likeliest(actor.by_entry(rows, outputs))[0, -2:]
+        return np.degrees(np.arctan2(y, x))
+
+    rows = actor.rows(obs[None].copy())
+    assert heading(rows, [30, 0]) == pytest.approx(135, abs=0.01)
+    assert heading(rows, [0, 0]) == pytest.approx(np.degrees(np.arctan2(60, 10)), abs=0.01)
+    rows[0, 0, env.feature_names.index("alive")] = 0
+    assert heading(rows, [30, 0]) == pytest.approx(np.degrees(np.arctan2(80, 60)), abs=0.01)
 
 
 def graph_network(env, **settings):
@@ -167,8 +176,12 @@ def test_events_need_es_and_a_run_goes_on_but_not_with_other_code(tmp_path, monk
             CLUSTER, algo, tmp_path / algo, steps=600, hp=hp, events=events, **SMALL
         )
 
-    with pytest.raises(InputError, match="Train with es"):
-        run("grpo", drain)
+    class Queue(list):  # it is empty, and so counts as false
+        __call__ = staticmethod(drain)
+
+    for events in drain, Queue():
+        with pytest.raises(InputError, match="Train with es"):
+            run("grpo", events)
     assert not (tmp_path / "grpo").exists()
     scores = iter([1.0, 2.0])
     with monkeypatch.context() as patch, pytest.raises(StopIteration):

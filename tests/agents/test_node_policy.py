@@ -1,4 +1,3 @@
-import itertools
 import json
 
 import gymnasium as gym
@@ -10,9 +9,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import wsn_agents
 import wsn_gym
-from helpers import CLUSTER, SHORT_LIVED, heads, spent_j, started
+from helpers import CLUSTER, SHORT_LIVED, started
 from wsn_agents import NodePolicy
-from wsn_agents.learning.expected_cost import expected_spending_j
 from wsn_gym import InputError
 from wsn_gym.tasks import load_task
 
@@ -122,18 +120,3 @@ def test_a_folder_that_cannot_be_used_says_why(tmp_path, change, message):
 def test_a_normalised_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="VecNormalize"):
         wsn_agents.save(PPO(NodePolicy, VecNormalize(wsn_gym.make_sb3_vec_env(CLUSTER))), tmp_path)
-
-
-def test_expected_spending_is_the_mean_over_all_elections():
-    env, _ = started(n_nodes=5, initial_energy_j=10)
-    chance, expected_j = np.array([0.1, 0.9, 0.3, 0.5, 0.2]), 0
-    for led in map(np.array, itertools.product([False, True], repeat=5)):
-        expected_j += np.where(led, chance, 1 - chance).prod() * spent_j(
-            env, heads(5, *led.nonzero()[0])
-        )
-    radio, places_m = env.config.radio, env.positions - env.sink
-    link_j = radio.tx_j(np.linalg.norm(places_m[:, None] - places_m, axis=2))
-    parts = chance, link_j, radio.tx_j(np.linalg.norm(places_m, axis=1)), np.full(5, 2.2e-4)
-    np.testing.assert_allclose(
-        expected_spending_j(*(torch.tensor(p)[None] for p in parts))[0], expected_j
-    )

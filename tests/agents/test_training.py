@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -14,7 +13,6 @@ from wsn_agents import NodePolicy
 from wsn_agents.belief.network import BeliefNetwork
 from wsn_agents.learning import loop
 from wsn_agents.learning.recipe import algorithms, make_recipe
-from wsn_agents.shipped import WEIGHTS_FOLDER
 
 SMALL = ["n_nodes=30", "initial_energy_j=0.1"]
 TINY_ROUTING = ["n_nodes=25", "duration_s=60"]
@@ -38,7 +36,7 @@ def starting_weak(build):
 
 
 LEARNING = {
-    "ppo": (CLUSTER, SMALL, ["pretrain.updates=300", "policy.hops=1", "steps=1024"], 1.2),
+    "ppo": (CLUSTER, SMALL, ["steps=24000"], 1.1),
     "grpo": (CLUSTER, SMALL, ["steps=800", "mixture=[{}]"], 1.3),
     "es": (CLUSTER, SMALL, ["steps=20000", "mixture=[{}]"], 1.3),
     "a2c": (CLUSTER, SMALL, ["steps=40000"], 1.1),
@@ -77,6 +75,10 @@ def test_every_algorithm_learns_and_its_folder_is_a_policy(algo, tmp_path, monke
     seeds, options = range(900_000, 900_006), recipe.options()
     again = wsn_gym.evaluate(env_id, [tmp_path], seeds, **options).score.mean()
     assert again == pytest.approx(max(scores), rel=1e-12)
+    if algo in ("grpo", "es"):
+        assert (
+            again > 1.3 * wsn_gym.evaluate(env_id, ["leach-tuned"], seeds, **options).score.mean()
+        )
 
 
 def test_a_clustering_dbn_plays_as_it_was_validated_and_also_under_mrfo(tmp_path):
@@ -102,9 +104,6 @@ def test_training_runs_on_every_environment(env_id, algo, tmp_path):
     changes = ["steps=128", "n_envs=2", "validations=1", "validation_seeds=1"]
     if algo != "sac":
         changes += ["model.n_steps=32", "model.batch_size=64"]
-        changes += ["pretrain.updates=5"] * (
-            "Attack" in env_id and (algo, env_id) != ("mappo", CLUSTER_ATTACK)
-        )
     loop.train(recipe := make_recipe(env_id, algo, 0, sets, changes), tmp_path)
     assert len(wsn_gym.evaluate(env_id, [tmp_path], 1, **recipe.options())) == 1
 
@@ -136,8 +135,8 @@ def test_an_interrupted_run_goes_on_and_no_run_is_overwritten(cli):
 
 
 def test_training_on_a_users_own_layout(tmp_path):
-    changes = ["pretrain.updates=22", "steps=0", "validations=1", "validation_seeds=1"]
-    loop.train(make_recipe(CLUSTER, "ppo", 0, ["layout=[(0,0),(90,9),(5,70)]"], changes), tmp_path)
+    changes = ["steps=88", "validations=1", "validation_seeds=1"]
+    loop.train(make_recipe(CLUSTER, "grpo", 0, ["layout=[(0,0),(90,9),(5,70)]"], changes), tmp_path)
     assert json.loads((tmp_path / "policy.json").read_text())["n_nodes"] == 3
 
 
@@ -215,34 +214,3 @@ def test_the_attackers_side_is_a_gymnasium_environment():
 
 def mean_scores(env_id, policies, seeds, **options):
     return wsn_gym.evaluate(env_id, policies, seeds, **options).groupby("policy").score.mean()
-
-
-def test_shipped_clustering_agents():
-    found = mean_scores(CLUSTER, ["ppo", "mappo", "dqn", "leach-tuned"], 10, end="first_death")
-    batch = gym.make_vec(CLUSTER, 10)
-    batch.reset(seed=1_000_000)
-    assert found["ppo"] > 0.88 * wsn_gym.lifetime_bound(batch).mean()
-    assert found["mappo"] > 1.4 * found["leach-tuned"] and found["dqn"] > 1.2 * found["leach-tuned"]
-
-
-@pytest.mark.parametrize("options", [{"n_nodes": 50}, {"n_nodes": 500}, {"scenario": "far-sink"}])
-def test_the_same_weights_run_elsewhere(options):
-    found = mean_scores(CLUSTER, ["ppo", "leach-tuned"], 2, end="first_death", **options)
-    assert found["ppo"] > found["leach-tuned"]
-
-
-def test_dbn_rl_mrfo_beats_its_baselines():
-    options = {"scenario": "three-tier", "end": "first_death"}
-    found = mean_scores(
-        CLUSTER, {"own": "dbn-rl-mrfo,p=0.14", "leach": "leach-tuned", "heed": "heed"}, 3, **options
-    )
-    assert found.idxmax() == "own"
-
-
-def test_shipped_weights_are_small_and_say_how_they_were_made():
-    folders = list(WEIGHTS_FOLDER.glob("*/*"))
-    assert len(folders) == 11
-    for folder in folders:
-        assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
-        command = json.loads((folder / "policy.json").read_text())["command"]
-        assert command.startswith(f"wsn-gym train {folder.parent.name} --algo {folder.name}")

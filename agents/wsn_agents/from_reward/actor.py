@@ -17,6 +17,7 @@ _YES_OR_NO = {"head": -2.0, "quarantine": -4.0}
 _FIRST_CHOICE = {"quarantine": 4.0, "power_level": 3.0}  # at the start: none, and full power
 _BUILT_IN = {"graph": GraphNetwork, "row": RowNetwork}
 _WIDEST_LOGIT = 9.0
+_NEAR = 0.07  # within this share of the field from its goal, the sink slows down
 _NUMBER_SCALE = 0.15  # a step of 1 in a logit is small, and in a number it is half the range
 
 
@@ -38,6 +39,7 @@ class Actor(nn.Module):
     """
 
     takes_any_size = True
+    log_spread: Tensor
 
     def __init__(
         self,
@@ -58,19 +60,40 @@ class Actor(nn.Module):
             self.network = _BUILT_IN[network](names, sum(self._sizes), **settings)
         else:
             self.network = network(len(names), sum(self._sizes))
-        self.log_spread = nn.Parameter(torch.full((len(self.entries),), -1.5))
+        # Of a number's samples around its mean. The learner sets it.
+        self.register_buffer("log_spread", torch.full((len(self.entries),), -1.5))
 
     def forward(self, obs: Any) -> list[Tensor]:
         """For each entry, (batch, N or 1, choices or 1) logits or means."""
-        rows = torch.as_tensor(obs, device=self.log_spread.device)
-        rows = rows.reshape(len(obs), -1, len(self.observation_space.feature_names))
-        outputs = self.network(rows)
+        rows = self.rows(obs)
+        return self.by_entry(rows, self.network(rows))
+
+    def rows(self, obs: Any) -> Tensor:
+        flat = torch.as_tensor(obs, device=self.log_spread.device)
+        return flat.reshape(len(obs), -1, len(self.observation_space.feature_names))
+
+    def by_entry(self, rows: Tensor, outputs: Tensor) -> list[Tensor]:
         if outputs.shape != (wanted := (*rows.shape[:2], sum(self._sizes))):
             raise InputError(f"The network returned shape {tuple(outputs.shape)}, not {wanted}.")
         parts = zip(self.entries, outputs.split(self._sizes, -1), strict=True)
-        return [
-            _started(e, part if e.per_node else part.mean(1, keepdim=True)) for e, part in parts
-        ]
+        found = [_started(e, p if e.per_node else p.mean(1, keepdim=True)) for e, p in parts]
+        if self.observation_space.action_names[:2] == ("head", "relay_cost"):
+            # Only ratios of prices count. Their level would drift to where all are clipped alike.
+            found[1] = found[1] - found[1].mean(1, keepdim=True)
+        if self.observation_space.steers and isinstance(self.action_space, Box):
+            found[-2:] = self._steering(rows, outputs[..., -2:].mean(-1, keepdim=True))
+        return found
+
+    def _steering(self, rows: Tensor, pulls: Tensor) -> tuple[Tensor, ...]:
+        """The sink heads for the living nodes' mean position, weighted by exp(pull).
+
+        A velocity that the network gave outright would add up its errors, and drive to an edge.
+        """
+        names = "alive", "x_m", "y_m", "sink_x_m", "sink_y_m"
+        read = rows[..., [*map(self.observation_space.feature_names.index, names)]]
+        alive, nodes, sink = read.split([1, 2, 2], -1)
+        ahead = (pulls - 1e4 * (1 - alive)).softmax(1).mT @ (nodes - sink)
+        return (ahead / (ahead.square().sum(-1, keepdim=True) + _NEAR**2).sqrt()).split(1, -1)
 
     def likeliest(self, outputs: list[Tensor]) -> Array:
         values = []

@@ -12,6 +12,7 @@ import torch
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from wsn_agents.from_reward.learner import RewardLearner
+from wsn_agents.from_reward.networks import RowNetwork
 from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
 from wsn_gym.compiling import Array
@@ -23,8 +24,12 @@ class Learner(RewardLearner):
         if self.hyper["n_envs"] % 2:
             raise InputError("es plays in pairs, so n_envs must be even.")
         self._weights = list(self.policy.network.parameters())
-        self._players = [copy.deepcopy(self.policy) for _ in range(self.hyper["n_envs"])]
-        self.optimiser = torch.optim.Adam(self._weights, betas=(0.7, 0.99))
+        if isinstance(self.policy.network, RowNetwork):
+            self.policy.network.standardise(self._usual_rows())
+        self._players = [copy.deepcopy(self.policy.network) for _ in range(self.hyper["n_envs"])]
+        self.optimiser = torch.optim.AdamW(
+            self._weights, betas=(0.7, 0.99), weight_decay=self.hyper["weight_decay"]
+        )
 
     @torch.no_grad()
     def update(self, batch: int) -> int:
@@ -32,7 +37,7 @@ class Learner(RewardLearner):
         noise = torch.randn(n_pairs, len(centre), device=centre.device)
         offsets = self.hyper["spread"] * torch.cat([noise, -noise])
         for player, offset in zip(self._players, offsets, strict=True):
-            vector_to_parameters(centre + offset, player.network.parameters())
+            vector_to_parameters(centre + offset, player.parameters())
 
         returns, n_steps = self._play(batch, [self.fresh_seed() + k for k in range(n_pairs)] * 2)
         gaps = returns[:n_pairs] - returns[n_pairs:]
@@ -47,19 +52,28 @@ class Learner(RewardLearner):
 
     def _play(self, batch: int, seeds: list[int]) -> tuple[Array, int]:
         """Each player's return in one episode, and the steps that they played in all."""
-        envs, players = self.batches[batch], self._players
+        envs, actor = self.batches[batch], self.policy
         obs, returns = envs.reset(seed=seeds)[0], np.zeros(len(seeds))
-        playing, actions, n_steps = (
-            np.ones(len(seeds), bool),
-            np.zeros_like(envs.action_space.sample()),
-            0,
-        )
+        playing, n_steps = np.ones(len(seeds), bool), 0
         while playing.any():
-            for e in playing.nonzero()[0]:
-                actions[e] = players[e].likeliest(players[e](obs[e, None]))[0]
+            rows = actor.rows(obs)
+            outputs = [player(rows[e, None]) for e, player in enumerate(self._players)]
+            actions = actor.likeliest(actor.by_entry(rows, torch.cat(outputs)))
             for _ in range(self.hyper["hold_steps"]):
                 obs, rewards, terminated, truncated, _ = envs.step(actions)
                 returns += rewards * playing
                 n_steps += int(playing.sum())
                 playing &= ~(terminated | truncated)
         return returns, n_steps
+
+    def _usual_rows(self) -> torch.Tensor:
+        """Some of what the untrained actor sees."""
+        seen = []
+        for envs in self.batches:
+            obs = envs.reset(seed=self.fresh_seed())[0]
+            for _ in range(30):
+                action = self.policy.predict(obs)[0]
+                for _ in range(10):
+                    obs = envs.step(action)[0]
+                seen.append(self.policy.rows(obs.copy()).flatten(0, 1))
+        return torch.cat(seen)

@@ -30,15 +30,7 @@ class RewardLearner:
             whole_number(name, self.hyper[name], 1)
         if not self.hyper["mixture"]:
             raise InputError("The mixture needs at least one entry, such as {}.")
-        self.batches: list[Any] = [
-            gym.make_vec(
-                recipe.env_id,
-                self.hyper["n_envs"],
-                autoreset_mode="SameStep",
-                **recipe.mixed(changes),
-            )
-            for changes in self.hyper["mixture"]
-        ]
+        self.batches = [self._make_batch(recipe.mixed(entry)) for entry in self.hyper["mixture"]]
         own, first = recipe.network(), self.batches[0]
         self.policy_kwargs = (
             {"network": OWN_NETWORK + own.__name__} if own else self.hyper["policy"]
@@ -51,6 +43,13 @@ class RewardLearner:
                 f"The network cannot be made from {self.policy_kwargs}: {error!r}"
             ) from None
         self.policy_spec = self.policy.to("cuda" if torch.cuda.is_available() else "cpu")
+
+    def _make_batch(self, options: dict[str, Any]) -> Any:
+        size = self.batch_size(options)
+        return gym.make_vec(self.recipe.env_id, size, autoreset_mode="SameStep", **options)
+
+    def batch_size(self, options: dict[str, Any]) -> int:
+        return int(self.hyper["n_envs"])
 
     @property
     def share_left(self) -> float:

@@ -4,6 +4,7 @@ Each maps (batch, N, features) to (batch, N, outputs), at any N.
 """
 
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
 
 import torch
 from torch import Tensor, nn
@@ -15,24 +16,42 @@ _N_BIDS = 8
 Gather = Callable[[Tensor], Tensor]
 
 
-def stretched(rows: Tensor) -> Tensor:
+def _stretched(rows: Tensor) -> Tensor:
     """Features lie in [0, 1]. One like a / (a + b) also gives back log(a / b)."""
     return torch.cat([(4 * rows - 2).clamp(-20, 20), torch.logit(rows, 1e-5) / 3], -1)
 
 
-class RowNetwork(nn.Module):
-    """Each node reads its own columns, but not its table. It has few weights, for `es`."""
+def _columns(names: Sequence[str], ignored: Sequence[str]) -> Tensor:
+    """Those that match no pattern, such as `entry_*`."""
+    return torch.tensor([k for k, n in enumerate(names) if not any(fnmatch(n, p) for p in ignored)])
 
-    def __init__(self, names: Sequence[str], n_outputs: int, width: int = 8) -> None:
+
+class RowNetwork(nn.Module):
+    """Each node reads its own row. It has few weights, as `es` needs episodes for each."""
+
+    read: Tensor
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(
+        self, names: Sequence[str], n_outputs: int, width: int = 8, ignored: Sequence[str] = ()
+    ) -> None:
         super().__init__()
-        self._read = [k for k, name in enumerate(names) if not name.startswith("entry_")]
-        self.hidden, self.out = nn.Linear(len(self._read), width), nn.Linear(width, n_outputs)
-        self.direct = nn.Linear(len(self._read), n_outputs, bias=False)
+        self.register_buffer("read", read := _columns(names, ignored), persistent=False)
+        self.register_buffer("centre", torch.zeros(len(read)))
+        self.register_buffer("scale", torch.ones(len(read)))
+        self.hidden, self.out = nn.Linear(len(read), width), nn.Linear(width, n_outputs)
+        self.direct = nn.Linear(len(read), n_outputs, bias=False)
         for weights in (*self.out.parameters(), self.direct.weight):
             nn.init.zeros_(weights)
 
+    def standardise(self, rows: Tensor) -> None:
+        """Give each column the same spread in these rows, so that one perturbation suits all."""
+        spread, self.centre[:] = torch.std_mean(rows[:, self.read], 0)
+        self.scale[:] = torch.where(spread > 0.005, 1 / spread, 1.0)
+
     def forward(self, rows: Tensor) -> Tensor:
-        own = 2 * rows[..., self._read].clamp(-5, 5) - 1
+        own = ((rows.index_select(-1, self.read) - self.centre) * self.scale).clamp(-5, 5)
         return self.direct(own) + self.out(self.hidden(own).relu())
 
 
@@ -52,26 +71,31 @@ class GraphNetwork(nn.Module):
         n_neighbours: int = 24,
         reaches: Sequence[float] = (0.5, 1.0, 2.0),
         local: bool = False,
+        ignored: Sequence[str] = (),
     ) -> None:
         super().__init__()
         self._position = [k for k, name in enumerate(names) if name in ("x_m", "y_m", "z_m")]
         self._alive, self._n_neighbours = names.index("alive"), n_neighbours
         self._reaches = torch.tensor(reaches)[:, None, None]
-        n_inputs = 2 * len(names) + len(reaches)
+        self._read = _columns(names, ignored)
+        n_inputs = 2 * len(self._read) + len(reaches)
         self.embed = nn.Sequential(nn.Linear(n_inputs, width), nn.SiLU(), nn.Linear(width, width))
         self.hops = nn.ModuleList(_Hop(width, len(reaches), local) for _ in range(hops))
         self.norm, self.out = nn.LayerNorm(width), nn.Linear(width, n_outputs)
-        nn.init.zeros_(self.out.weight)
-        nn.init.zeros_(self.out.bias)
+        self.direct = nn.Linear(
+            n_inputs, n_outputs, bias=False
+        )  # a price is nearly linear in these
+        for weights in (*self.out.parameters(), self.direct.weight):
+            nn.init.zeros_(weights)
 
     def forward(self, rows: Tensor) -> Tensor:
         alive = rows[..., self._alive, None]
         near, weights, crowding = self._weigh_neighbours(rows, alive)
-        nodes = self.embed(torch.cat([stretched(rows), crowding], -1))
-        gather = _gatherer(near, weights)
+        own = torch.cat([_stretched(rows[..., self._read]), crowding], -1)
+        nodes, gather = self.embed(own), _gatherer(near, weights)
         for hop in self.hops:
             nodes = hop(nodes, gather, alive)
-        return 3 * self.out(self.norm(nodes))
+        return 3 * (self.out(self.norm(nodes)) + self.direct(own))
 
     def _weigh_neighbours(self, rows: Tensor, alive: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each node's neighbours, their (batch, N, reaches, k) weights, and how many there are."""

@@ -1,1 +1,1 @@
-"""What every training run shares: its recipe, its loop, its folder and pre-training."""
+"""What every training run shares: its recipe, its loop and its folder."""

@@ -38,24 +38,25 @@ class Recipe(NamedTuple):
     def mixed(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The options of one entry of a mixture. The user's own win.
 
-        `battery` scales whatever batteries result. Smaller ones give more layouts in the same time.
-        Where no death ends an episode, `brief` cuts it to so many steps instead.
+        `battery` scales whatever batteries result, and `brief` cuts episodes to so many steps.
+        Both give more layouts in the same time.
         """
         own, changes = self.options(), dict(changes)
         scale, brief = changes.pop("battery", 1), changes.pop("brief", 0)
         if own.keys() & _NETWORK_OPTIONS:  # the user chose a network, so no other is mixed in
             changes = {k: v for k, v in changes.items() if k not in _NETWORK_OPTIONS}
-        config = load_task(self.env_id).config.from_options(options := changes | own)
-        if brief and config.end != "first_death":
-            return options | {"max_episode_steps": brief}
-        if config.events or config.harvests:  # what they give would not shrink with the batteries
+        config = self.config(options := changes | own)
+        options |= {"max_episode_steps": brief} if brief else {}
+        if config.has_events or config.harvests:  # their gifts would not shrink too
             return options
         if config.battery_tiers:
             return options | {"battery_tiers": [(j * scale, s) for j, s in config.battery_tiers]}
         return options | {"initial_energy_j": config.batteries_j * scale}
 
-    def config(self) -> Any:
-        return load_task(self.env_id).config.from_options(self.options())
+    def config(self, options: Mapping[str, Any] | None = None) -> Any:
+        """Of the user's options, or of those that `mixed` gave."""
+        given = {k: v for k, v in (options or self.options()).items() if k != "max_episode_steps"}
+        return load_task(self.env_id).config.from_options(given)
 
 
 def algorithms() -> list[str]:
@@ -81,8 +82,8 @@ def make_recipe(
 ) -> Recipe:
     """A file's top level holds the defaults, and its `[for.ENV]` tables what differs there.
 
-    `[for.ENV.when.MODE]` applies on top of that in one action mode. `[for.other]` serves an
-    environment that the file does not name, in any of its action modes.
+    `[for.ENV.when.CASE]` applies on top of that. A case is an action mode, a value of `end`, or
+    `steering`. `[for.other]` serves an environment that the file does not name, in any action mode.
     """
     if algo not in algorithms():
         raise unknown("algorithm", algo, algorithms())
@@ -97,10 +98,12 @@ def make_recipe(
         raise InputError(
             f"{algo} trains on {', '.join(envs)}. For {task.id}, use one of: {', '.join(fitting)}."
         )
-    by_mode = envs[task.id].pop("when", {})
+    by_case = envs[task.id].pop("when", {})
     _merge(hyper, envs[task.id])
     recipe = Recipe(task.id, algo, seed, tuple(sets), tuple(changes), hyper, given)
-    _merge(hyper, by_mode.get(recipe.config().action, {}))
+    config = recipe.config()
+    for case in config.action, getattr(config, "end", ""), "steering" * config.steers:
+        _merge(hyper, by_case.get(case, {}))
     _change(hyper, read_toml(file) if file else {})
     for dotted, value in parse_assignments(changes).items():
         *tables, name = dotted.split(".")
