@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-HEADLINE := ppo planner leach-tuned heed leach random direct
+HEADLINE := grpo ppo planner leach-tuned heed leach random direct
 
 PAPERS := shwetha al-khatib juneja kadumbadi unnam
 

@@ -1,10 +1,12 @@
 """The agents that come with the package. Each folder's policy.json has the command that made it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from wsn_agents.stored import StoredAgent
+from wsn_baselines.routing.protocol import TrickleProtocol
+from wsn_gym import TUNED
 from wsn_gym.tasks import load_task
 
 WEIGHTS_FOLDER = Path(__file__).parent / "weights"
@@ -24,8 +26,59 @@ class ShippedAgent(StoredAgent):
         return Path(params.get("path") or shipped_folder(env_id, cls.NAME))
 
 
+class Grpo(ShippedAgent):
+    """A graph network that picks the heads. It learned with `grpo`, from reward alone."""
+
+    NAME = "grpo"
+    envs = ("WSNCluster-v0",)
+    tags: ClassVar[Sequence[str]] = ("learned", "centralised")
+
+
+class GrpoLocal(Grpo):
+    """`grpo`, in which a node reads only its own row and its neighbours' messages."""
+
+    NAME = "grpo-local"
+    tags = ("learned",)
+
+
+class GrpoRelays(Grpo):
+    """`grpo` for the track `forward`. It picks the heads, and prices them as relays."""
+
+    NAME = "grpo-relays"
+
+
+class GrpoSink(Grpo):
+    """`grpo` that also steers the sink."""
+
+    NAME = "grpo-sink"
+
+    @classmethod
+    def suits(cls, config: Any) -> bool:
+        return bool(config.steers)
+
+
+class Es(ShippedAgent, TrickleProtocol):
+    """A small network that each node runs on its own row. It learned with `es`, from reward alone.
+
+    It sets the node's rank penalty, relay cost and power. With `end=first_death` it takes weights
+    that learned to save energy. Its timers are tuned as those of `rpl-tuned` are.
+    """
+
+    NAME = "es"
+
+    def _folder(self) -> Path:
+        if self.config.end == "first_death" and not self.params.get("path"):
+            return shipped_folder(self.env_id, "es-lifetime")
+        return super()._folder()
+
+    @classmethod
+    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
+        stored = {k: v for k, v in super().needs(env_id, params).items() if k not in cls.timers}
+        return stored | {k: params[k] for k in cls.timers if params.get(k) is not TUNED}
+
+
 class Ppo(ShippedAgent):
-    """A NodePolicy, pre-trained on exact gradients and then trained with PPO."""
+    """Stable-Baselines3's PPO with a NodePolicy, trained on reward alone."""
 
     NAME = "ppo"
     envs = ("WSNCluster-v0", "WSNRouting-v0", "WSNClusterAttack-v0", "WSNRoutingAttack-v0")

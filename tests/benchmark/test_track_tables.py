@@ -88,5 +88,6 @@ def test_a_trained_agent_is_marked_centralised_unless_nodes_decide_alone():
     from wsn_agents.shipped import shipped_folder
     from wsn_gym.policies.registry import PolicySpec
 
-    tags = [PolicySpec.of(shipped_folder(CLUSTER, name)).tags for name in ("ppo", "dqn", "mappo")]
-    assert ["centralised" in own for own in tags] == [True, True, False]
+    names = "grpo", "grpo-relays", "dqn", "grpo-local", "ppo", "mappo"
+    tags = [PolicySpec.of(shipped_folder(CLUSTER, name)).tags for name in names]
+    assert ["centralised" in own for own in tags] == [True] * 3 + [False] * 3

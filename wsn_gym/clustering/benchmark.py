@@ -21,7 +21,7 @@ SUITE = Suite(
     # A protocol that does not steer would only repeat its row of `field-200`.
     own_policies={
         "scenario=mobile-sink": [
-            *("leach-tuned", "planner", *_STEERING),
+            *("leach-tuned", "planner", "grpo", "grpo-sink", *_STEERING),
             *(f"{name},base=planner" for name in _STEERING),
         ]
     },
@@ -47,7 +47,7 @@ DATASET = Dataset(
 
 
 def _why_unbounded(config: ClusterConfig) -> str | None:
-    if config.events:
+    if config.has_events:
         return "it does not hold with events"
     if config.steers:
         return "it does not hold with a moving sink"
