@@ -46,6 +46,17 @@ def policies(task: Task, config: Any) -> manual.Rows:
     }
 
 
+def levers(task: Task, config: Any) -> manual.Rows:
+    return {name: [meaning] for name, meaning in config.levers.items()}
+
+
+def attacks(task: Task, config: Any) -> manual.Rows:
+    return {
+        name: [", ".join(f"`{lever}={value}`" for lever, value in preset.items())]
+        for name, preset in config.attacks.items()
+    }
+
+
 _INNER = ("chooser", "network")
 _TABLES = {
     "options": (options, ["option", "default", "meaning"]),
@@ -54,6 +65,8 @@ _TABLES = {
     "features": (manual.features, ["column", "meaning", "observed value"]),
     "metrics": (manual.metrics, ["metric", "meaning"]),
     "arrays": (manual.arrays, ["array", "shape and meaning"]),
+    "levers": (levers, ["lever", "what a compromised node does"]),
+    "attacks": (attacks, ["`attack`", "its levers"]),
     "policies": (policies, ["policy", "rule, and where it departs from its source", "parameters"]),
 }
 
@@ -71,7 +84,8 @@ def _table(kind: str, env_id: str) -> str:
         rows, headings = {name: [_line(f.description)] for name, f in fields.items()}, headings[::2]
     else:
         rows = _rows(kind, env_id)
-        base = _rows(kind, base_id) if (base_id := load_task(env_id).base_id) else {}
+        base_id = load_task(env_id).base_id
+        base = _rows(kind, base_id) if base_id and kind not in ("levers", "attacks") else {}
         rows = {name: row for name, row in rows.items() if base.get(name) != row}
     text = tabulate([[f"`{name}`", *row] for name, row in rows.items()], headings, "github")
     return re.sub("-{4,}", "---", re.sub(" {2,}", " ", text))

@@ -1,3 +1,4 @@
+from .attacks.levers import Attack as Attack
 from .detectors.labels import attack_outputs as attack_outputs
 from .detectors.loading import load_detector as load_detector
 from .envs.parallel import parallel_env as parallel_env

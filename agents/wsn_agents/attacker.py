@@ -9,11 +9,12 @@ from wsn_gym.compiling import Array
 
 
 class AttackerEnv(gymnasium.Env[Array, Array]):
-    """The `attacker` agent of `parallel_env(..., adversary=True)`, for any single-agent learner.
+    """The `attacker` agent of `parallel_env`, for any single-agent learner.
 
     Args:
         env_id: An attack environment's id.
         defence: The policy that it plays against, as `make_policy` takes it.
+        adversary: With True it sets one intensity, and with "levers" each node's levers.
         **options: Options of the environment.
 
     Example:
@@ -21,9 +22,11 @@ class AttackerEnv(gymnasium.Env[Array, Array]):
         Box(-1.0, 1.0, (1,), float32)
     """
 
-    def __init__(self, env_id: str, defence: Any = "watchdog", **options: Any) -> None:
+    def __init__(
+        self, env_id: str, defence: Any = "watchdog", adversary: bool | str = True, **options: Any
+    ) -> None:
         options = {**wsn_gym.policy_needs(defence, env_id), **options}
-        self.network = wsn_gym.parallel_env(env_id, adversary=True, **options)
+        self.network = wsn_gym.parallel_env(env_id, adversary=adversary or True, **options)
         self.observation_space = self.network.observation_space("attacker")
         self.action_space = self.network.action_space("attacker")
         self._defence = wsn_gym.make_policy(defence, self.network, 0)

@@ -19,7 +19,7 @@ BASES = {
     ROUTING_ATTACK: "rpl-tuned,margin_db=7.5,power_dbm=0,trickle_doublings=6,break_after_losses=6",
 }
 BRIEF = {CLUSTER_ATTACK: {"end": "first_death"}, ROUTING_ATTACK: {"duration_s": 250}}
-ATTACKS = [(env_id, name) for env_id in BASES for name in load_task(env_id).config.attacks]
+ATTACKS = [(env_id, name) for env_id in BASES for name in load_task(env_id).config.mixture()]
 both = pytest.mark.parametrize("env_id", BASES)
 
 
@@ -136,7 +136,7 @@ def test_a_blackhole_lures_drops_and_is_overheard():
     env, _ = started(CLUSTER_ATTACK, attack="blackhole", control_bits=0, **PAIR)
     seen = wsn_gym.Policy(env).columns(env.step(BOTH_LEAD)[0])
     assert plan(env)[0].tolist() == [4, 4, 0, 0]
-    assert (env.metrics()["delivered"], env.metrics()["lost_to_blackhole"]) == (1, 2)
+    assert (env.metrics()["delivered"], env.metrics()["dropped_attack"]) == (1, 2)
     assert [seen["handed"][0], seen["forwarded"][0]] == pytest.approx([2, 0])
     assert 0.5 - env.energy_j[0] == pytest.approx(
         1.2e-3 + 2.2e-4
@@ -160,6 +160,19 @@ def test_quarantine_bars_leading_and_discards_readings():
     found = env.metrics()
     assert plan(env)[0].tolist() == [1, 4, 1, 1] and found["delivered"] == 1 + 2
     assert (found["attackers_caught"], found["honest_barred"], found["time_to_detect"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("barred", "caught", "steps"),
+    [("100000", 0, None), ("001111", 1, 2), ("010111", 1, 2), ("111111", 1, None)],
+)
+def test_only_a_quarantine_that_lasts_counts_as_a_catch(barred, caught, steps):
+    env, _ = started(CLUSTER_ATTACK, attack="blackhole", attacker_style="brazen", **PAIR)
+    for everyone in barred:
+        env.step(np.tile([-1, 2 * int(everyone) - 1], 4))
+    found = env.metrics()
+    assert (found["attackers_caught"], found.get("time_to_detect")) == (caught, steps)
+    assert found["honest_barred_share"] == pytest.approx(barred.count("1") / 6)
 
 
 def test_placements():
@@ -224,7 +237,7 @@ def test_an_adversary_sets_the_intensity_and_earns_the_loss(env_id):
             assert rewards["attacker"] == -rewards["sink"] == -rewards["node_0"]
             earned += rewards["attacker"]
         assert obs["attacker"] in env.observation_space("attacker")
-        return env.metrics()["lost_to_blackhole"], earned
+        return env.metrics()["dropped_attack"], earned
 
     (idle_lost, idle_earned), (lost, earned) = play(-1), play(1)
     assert idle_lost == 0 < lost and idle_earned < earned
@@ -238,7 +251,7 @@ def test_an_adversary_sets_the_intensity_and_earns_the_loss(env_id):
             {"attack": "rank"},
             "blackhole, flooding, grayhole, mixed, none, scheduling",
         ),
-        (ROUTING_ATTACK, {"attack": ["rank", "scheduling"]}, "grayhole, rank, version"),
+        (ROUTING_ATTACK, {"attack": ["rank", "scheduling"]}, "grayhole, jamming, rank, version"),
         (CLUSTER_ATTACK, {"attacker_share": 0.999}, "from 0 to 0.99"),
         (CLUSTER_ATTACK, {"attacker_placement": [100]}, "0 to 99"),
         (CLUSTER_ATTACK, {"attacker_placement": "near"}, "near_sink"),

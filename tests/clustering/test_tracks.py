@@ -136,7 +136,7 @@ def test_a_relaying_blackhole_is_blamed_for_the_clusters_behind_it():
     env, _ = started(CLUSTER_ATTACK, **LINE | layout, action="relays", detectors=[], **options)
     env.step(np.array([1, 0, -1, 1, 0, -1, -1, 0, -1]))
     assert plan(env)[0].tolist() == [3, 0, 1]
-    assert (env.metrics()["delivered"], env.metrics()["lost_to_blackhole"]) == (0, 2)
+    assert (env.metrics()["delivered"], env.metrics()["dropped_attack"]) == (0, 1)
 
 
 def test_the_picture_marks_relay_paths():

@@ -14,20 +14,18 @@ _REGIONS_ACROSS = 5
 def choose_attackers(net: Attacked) -> None:
     """Choose the episode's attackers. With a larger share, the same ones are among them."""
     key = episode_stream(net, ATTACK)
-    net.kind[:] = net.active_kind[:] = HONEST
-    net.first_acted[:] = net.first_quarantined[:] = 0
-    net.lost_to[:] = 0
-    net.wasted_j[:] = 0.0
-    net.quarantined_steps = 0
+    net.kind[:], net.attacking[:] = HONEST, False
+    net.first_acted[:] = net.barred_steps[:] = net.released_steps[:] = net.steps_at_large[:] = 0
     if net.attacker_placement != GIVEN:
         order = net.candidates[: net.n_nodes]
         shuffle_into(order, fold(key, _ORDER))
         measure_to_sinks(net)
         _pick(net, order)
     first = int(uniform(fold(key, _DEAL), 0) * net.n_dealt)
-    for k in range(net.n_attackers):
-        net.kind[net.attackers[k]] = net.dealt_kinds[(first + k) % net.n_dealt]
-        net.honest[net.attackers[k]] = False
+    for k, i in enumerate(net.attackers):
+        net.kind[i], net.honest[i] = (first + k) % net.n_dealt, False
+        for which in range(net.n_levers):
+            net.levers[i, which] = net.dealt_levers[net.kind[i], which]
 
 
 @kernel
@@ -78,8 +76,17 @@ def activate_attackers(net: Attacked) -> None:
     started = net.step > net.attack_start and net.attack_intensity > 0
     for i in net.attackers:
         into_period = (net.step + int(uniform(phases, i) * net.attack_period)) % net.attack_period
-        on = started and net.alive[i] and into_period < net.attack_duty * net.attack_period
-        net.active_kind[i] = net.kind[i] if on else HONEST
+        pulled = False
+        for which in range(net.n_levers):
+            pulled |= net.levers[i, which] > 0
+        on_duty = into_period < net.attack_duty * net.attack_period
+        net.attacking[i] = started and pulled and on_duty and net.alive[i]
+
+
+@kernel
+def lever(net: Attacked, i: int, which: int) -> float:
+    """How far a place pulls a lever in this step."""
+    return float(net.levers[i, which]) if net.attacking[i] else 0.0
 
 
 @kernel
@@ -91,11 +98,17 @@ def record_attack(net: Attacked, i: int) -> None:
 @kernel
 def read_quarantine(net: Attacked, action: Array, n_shared: int) -> None:
     """The last entry of each node's part of the action."""
-    width, wrongly = (len(action) - n_shared) // net.n_nodes, 0
+    width = (len(action) - n_shared) // net.n_nodes
     for i in range(net.n_nodes):
         net.quarantined[i] = action[n_shared + width * i + width - 1] > 0
     for i in range(net.n_nodes):
-        newly = net.quarantined[i] & (net.first_quarantined[i] == 0)
-        net.first_quarantined[i] += net.step * newly
-        wrongly += net.quarantined[i] & net.honest[i] & net.alive[i]
-    net.quarantined_steps += wrongly
+        free = net.alive[i] & ~net.quarantined[i]
+        net.barred_steps[i] += net.alive[i] & net.quarantined[i]
+        net.released_steps[i] += free & (net.barred_steps[i] > 0)
+
+
+@kernel
+def count_steps_at_large(net: Attacked) -> None:
+    """Call it after the step's acts."""
+    for i in net.attackers:
+        net.steps_at_large[i] += net.first_acted[i] > 0 and net.alive[i] and not net.quarantined[i]

@@ -29,8 +29,8 @@ def suite(config: Any, reference_policy: str) -> Suite:
 
 def _attack(state: Any, config: Any) -> Array:
     """An attacker is normal until it has acted: before that, nothing can tell it."""
-    names = np.array(["normal", *config.attacks], object)
-    return names[np.where(state.first_acted > 0, state.kind[:, :-1] + 1, 0)]
+    names = np.array(["normal", *config.attack_names], object)
+    return names[np.where(state.first_acted > 0, state.kind + 1, 0)]
 
 
 def _dataset(
@@ -44,7 +44,7 @@ def _dataset(
         "attack_duty": (1, 1, 1, 0.5),
         "n_nodes": (60, 100, 100, 200),
         **length,
-        "attack": ("none", "mixed", "mixed", "mixed", *config.attacks),
+        "attack": ("none", "mixed", "mixed", "mixed", *config.mixture()),
     }
     policies = (*bases, *trusting, f"oracle,base='{bases[0]}'")
     return Dataset(f"{_COMMON_INPUTS} {inputs}".split(), _attack, policies, options)

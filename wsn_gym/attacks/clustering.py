@@ -1,4 +1,4 @@
-"""The four attacks on clustering (Almomani et al. 2016), and WSN-DS's counters of a round.
+"""What the levers do in clustering, and the counters of WSN-DS (Almomani et al. 2016).
 
 An attacker acts in a round in which it leads or relays, with a chance of `attack_intensity`.
 """
@@ -7,14 +7,13 @@ import math
 from collections import namedtuple
 from typing import Any
 
-from wsn_gym.attacks.attackers import record_attack
-from wsn_gym.attacks.state import BLACKHOLE, FLOODING, GRAYHOLE, GRAYHOLE_SHARE, HONEST
+from wsn_gym.attacks.attackers import lever, record_attack
+from wsn_gym.attacks.levers import CLUSTER_LEVERS
 from wsn_gym.attacks.state import AttackedClusterNet as Net
 from wsn_gym.attacks.telemetry import COMMON_COUNTERS, accumulate, overheard, update_totals
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
 from wsn_gym.clustering.dynamics import bill_node
-from wsn_gym.clustering.rules import NONE
 from wsn_gym.clustering.state import CONTROL, TX
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
@@ -23,10 +22,10 @@ from wsn_gym.physics.radio import in_range, packet_tx_j
 from wsn_gym.physics.streams import CHANNEL, fold, stream, uniform
 from wsn_gym.physics.topology import distance2_m2
 
-SCHEDULING = 3
-LURE = 0.5  # an attacking head seems this much as far away
+DROP, LURE, FLOOD, COLLIDE = range(len(CLUSTER_LEVERS))
+MOST_LURE = 0.5  # a head can seem nearer by this share of its distance
 FEWEST_FLOODED, MOST_FLOODED = 10, 50
-_ACTS, _FLOOD, _DROP = range(3)
+_ACTS, _FLOOD, _DROP, _ROUNDING, _COLLIDE = range(5)
 
 COUNTERS = COMMON_COUNTERS | {
     "adverts_heard": (20, "Adverts that it heard in the last round."),
@@ -52,9 +51,9 @@ def _quarantine_column(net: Net) -> int:
 @replaces(stages.adjust_heads, Net)
 def _adjust_heads(net: Net) -> None:
     for i in net.attackers:
-        if net.quarantined[i] or uniform(fold(net.attack_key, _ACTS), i) >= net.attack_intensity:
-            net.active_kind[i] = HONEST
-        net.head[i] |= net.brazen and net.active_kind[i] != HONEST
+        acts = uniform(fold(net.attack_key, _ACTS), i) < net.attack_intensity
+        net.attacking[i] &= acts and not net.quarantined[i]
+        net.head[i] |= net.brazen and net.attacking[i]
     for i in range(net.n_nodes):
         net.head[i] &= ~net.quarantined[i]
 
@@ -71,13 +70,14 @@ def _adjust_parents(net: Net) -> None:
     count = 0
     for i in net.attackers:
         net.candidates[count] = i
-        count += net.head[i] and net.active_kind[i] != HONEST
+        count += net.head[i] and lever(net, i, LURE) > 0
     if count:
         find_nearest(net, count)
         for place in range(net.n_nodes):
             i, lurer = net.tile_order[place], nearest(net, place, 0)
             lurer_m2 = distance2_m2(net, i, lurer)
-            nearer = LURE**2 * lurer_m2 < distance2_m2(net, i, parent[i])
+            seeming = 1.0 - MOST_LURE * lever(net, lurer, LURE)
+            nearer = seeming**2 * lurer_m2 < distance2_m2(net, i, parent[i])
             joins = (parent[i] != sink) & ~net.head[i] & in_range(net, lurer_m2)
             parent[i] = lurer if nearer & joins else parent[i]
 
@@ -90,32 +90,35 @@ def _bill_attacks(net: Net) -> None:
     for i in range(net.n_nodes):
         n_heads += net.head[i]
     for i in net.attackers:
-        if not (net.head[i] or net.n_children[i]):
-            net.active_kind[i] = HONEST
-        if net.active_kind[i] == HONEST:
+        net.attacking[i] &= net.head[i] or net.n_children[i] > 0
+        net.colliding[i] = uniform(fold(net.attack_key, _COLLIDE), i) < lever(net, i, COLLIDE)
+        if not net.attacking[i]:
             continue
         record_attack(net, i)
-        collisions |= net.active_kind[i] == SCHEDULING
+        collisions |= net.colliding[i]
         if net.action_mode != TREE:
             _bill_as_average(net, i, (net.n_alive - n_heads) / n_heads)
-        if net.active_kind[i] == FLOODING:
-            spread = MOST_FLOODED - FEWEST_FLOODED + 1
-            extra = FEWEST_FLOODED - 1 + int(uniform(fold(net.attack_key, _FLOOD), i) * spread)
-            flooded += extra
-            for _ in range(extra):
-                net.counters[COUNTER.adverts, i] += overheard(net, i)
+        flooded += _flood(net, i)
     for i in range(net.n_nodes):
         net.counters[COUNTER.adverts_heard, i] = net.alive[i] * (n_heads - net.head[i] + flooded)
-    hearing_j, n_victims = flooded * net.control_bits * net.electronics_j_per_bit, 0
+    hearing_j = flooded * net.control_bits * net.electronics_j_per_bit
     for i in range(net.n_nodes if flooded else 0):
         net.cost_j[CONTROL, i] += net.alive[i] * hearing_j
-        n_victims += net.alive[i] & net.honest[i]
-    net.wasted_j[FLOODING] += n_victims * hearing_j
     for i in range(net.n_nodes if collisions else 0):
-        if _collides(net, i):
+        if net.colliding[net.parent[i]] and net.n_children[net.parent[i]] > 1:
             net.counters[COUNTER.repeats, net.parent[i]] += overheard(net, i)
-            net.wasted_j[SCHEDULING] += net.honest[i] * net.cost_j[TX, i]
             net.cost_j[TX, i] *= 2
+
+
+@kernel
+def _flood(net: Net, i: int) -> int:
+    """Send the adverts beyond its own one, and count them."""
+    spread = MOST_FLOODED - FEWEST_FLOODED + 1
+    most = FEWEST_FLOODED - 1 + int(uniform(fold(net.attack_key, _FLOOD), i) * spread)
+    extra = int(lever(net, i, FLOOD) * most + uniform(fold(net.attack_key, _ROUNDING), i))
+    for _ in range(extra):
+        net.counters[COUNTER.adverts, i] += overheard(net, i)
+    return extra
 
 
 @kernel
@@ -126,28 +129,20 @@ def _bill_as_average(net: Net, i: int, members: float) -> None:
         net.cost_j[CONTROL, i] += joins * net.control_bits * net.electronics_j_per_bit
 
 
-@kernel
-def _collides(net: Net, i: int) -> bool:
-    return bool(net.active_kind[net.parent[i]] == SCHEDULING and net.n_children[net.parent[i]] > 1)
-
-
 @replaces(stages.lose_packets, Net)
 def _lose_packets(net: Net, arrived: Array) -> bool:
     """Colliding members repeat in the same slot, where one of m gets through on average."""
     links, drops = stream(net, CHANNEL), fold(net.attack_key, _DROP)
-    net.lost_by[:] = HONEST
     net.carried[:] = 0
     for i in range(net.n_nodes):
         arrived[i] &= uniform(links, i) >= net.link_loss
     for i in range(net.n_nodes):
         parent = net.parent[i]
-        kind = net.active_kind[parent]
-        if kind != HONEST and arrived[i]:
-            chance = 1.0 if kind == BLACKHOLE else GRAYHOLE_SHARE if kind == GRAYHOLE else 0.0
-            if uniform(drops, i) < (
-                1.0 - 1.0 / net.n_children[parent] if kind == SCHEDULING else chance
-            ):
-                arrived[i], net.lost_by[i] = False, kind
+        if net.attacking[parent] and arrived[i]:
+            passes = 1.0 - lever(net, parent, DROP)
+            passes /= net.n_children[parent] if net.colliding[parent] else 1
+            arrived[i] = uniform(drops, i) >= 1.0 - passes
+            net.dropped_attack += net.honest[i] and not arrived[i]
         net.carried[parent] += arrived[i]
     return True
 
@@ -155,27 +150,12 @@ def _lose_packets(net: Net, arrived: Array) -> bool:
 @kernel
 def count_honest_deliveries(net: Net) -> None:
     """The sink discards the readings of nodes in quarantine."""
-    lost_by, count = net.lost_by, 0
+    count = 0
     for i in range(net.n_nodes):
         net.arrived[i] &= ~net.quarantined[i]
         count += net.arrived[i] & net.honest[i]
     net.delivered_now = count
     net.delivered += count
-    if net.relaying != NONE:
-        for k in range(net.n_relays - 1, -1, -1):
-            _inherit_blame(net, net.relays[k])
-        for i in range(net.n_nodes):
-            _inherit_blame(net, i)
-    for i in range(net.n_nodes):
-        if lost_by[i] != HONEST and net.honest[i]:
-            net.lost_to[lost_by[i]] += 1
-            net.wasted_j[lost_by[i]] += net.cost_j[TX, i] / (1 + _collides(net, i))
-
-
-@kernel
-def _inherit_blame(net: Net, i: int) -> None:
-    if net.lost_by[i] == HONEST and net.alive[i] and in_range(net, net.link_m2[i]):
-        net.lost_by[i] = net.lost_by[net.parent[i]]
 
 
 @kernel
@@ -188,7 +168,7 @@ def watch_round(net: Net) -> None:
         counters[COUNTER.head_distance_m, i] = (net.parent[i] != sink) * math.sqrt(net.link_m2[i])
     for i in range(net.n_nodes):
         parent = net.parent[i]
-        slots[parent] += net.active_kind[parent] != SCHEDULING or slots[parent] == 0
+        slots[parent] += not net.colliding[parent] or slots[parent] == 0
         total_m[parent] += counters[COUNTER.head_distance_m, i]
         counters[COUNTER.slot, i] = slots[parent] * (parent != sink)
     counters[COUNTER.forwarded][:] = counters[COUNTER.schedules_sent][:] = 0.0

@@ -1,6 +1,11 @@
 """WSNClusterAttack-v0, put together for the engine."""
 
-from wsn_gym.attacks.attackers import activate_attackers, choose_attackers, read_quarantine
+from wsn_gym.attacks.attackers import (
+    activate_attackers,
+    choose_attackers,
+    count_steps_at_large,
+    read_quarantine,
+)
 from wsn_gym.attacks.benchmark import CLUSTER_DATASET, CLUSTER_TIMING
 from wsn_gym.attacks.clustering import COUNTERS, count_honest_deliveries, watch_round
 from wsn_gym.attacks.config import ClusterAttackConfig
@@ -33,7 +38,8 @@ _N_SHARED = tuple(len(MODES[name].shared) for name in ClusterAttackConfig.action
 def begin(net: Net) -> None:
     base.begin(net)
     choose_attackers(net)
-    net.delivered_before_first_death = 0
+    net.delivered_before_first_death = net.dropped_attack = 0
+    net.colliding[:] = False
     _update_honest_minimum(net)
 
 
@@ -46,6 +52,7 @@ def play(net: Net, action: Array) -> tuple[float, bool]:
     base.pass_round(net, action)
     count_honest_deliveries(net)
     watch_round(net)
+    count_steps_at_large(net)
     n_alive = _update_honest_minimum(net)
     net.delivered_before_first_death += net.delivered_now * is_whole(net, n_alive, n_honest)
     over = is_over(net, n_alive, n_honest)
@@ -79,17 +86,18 @@ def observe(net: Net, obs: Array) -> None:
 
 def metrics(net: Net) -> dict[str, float]:
     score = int(net.delivered_before_first_death) / int(net.n_nodes - net.n_attackers)
-    return (
-        base.TASK.metrics(net)
-        | {"score": score}
-        | defence_metrics(net, ClusterAttackConfig.attacks)
-    )
+    own = {"score": score, "dropped_attack": int(net.dropped_attack)}
+    return base.TASK.metrics(net) | own | defence_metrics(net)
 
 
 TASK = under_attack(
     base.TASK,
     ClusterAttackConfig,
-    "number of honest readings delivered before the first honest death, per honest node",
+    {
+        "score": "number of honest readings delivered before the first honest death, per honest "
+        "node",
+        "dropped_attack": "honest nodes' packets that attackers dropped or made collide",
+    },
     hidden=("arrived", "delivered"),
     id="WSNClusterAttack-v0",
     summary="Elect heads and quarantine attackers. The score is the readings before a death.",
@@ -106,5 +114,9 @@ TASK = under_attack(
     dataset=CLUSTER_DATASET,
     timing=CLUSTER_TIMING,
     metrics=metrics,
-    columns=(*base.TASK.columns[:3], Column("pdr_living", "delivery ratio", ".1%")),
+    columns=(
+        *base.TASK.columns[:3],
+        Column("pdr_living", "delivery ratio", ".1%"),
+        Column("energy_per_reading_j", "mJ /reading", ".2f", scale=1e3),
+    ),
 )

@@ -1,31 +1,43 @@
 """Options of the two attack environments."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
+from wsn_gym.attacks.levers import (
+    CLUSTER_LEVERS,
+    CLUSTER_PRESETS,
+    ROUTING_LEVERS,
+    ROUTING_PRESETS,
+    Attack,
+    Presets,
+)
 from wsn_gym.attacks.state import GIVEN, PLACEMENTS
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.core.config import MAX_STEPS, NetworkConfig, Share
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.routing.config import RoutingConfig
 
+USUAL_DOSE = {"attacker_share": 0.1, "attack_intensity": 1.0}
+
 
 class AttackOptions(NetworkConfig):
     """Mixed into an environment's own options."""
 
-    attacks: ClassVar[tuple[str, ...]]
+    levers: ClassVar[Mapping[str, str]]
+    attacks: ClassVar[Presets]
 
-    attack: str | Annotated[tuple[str, ...], Field(min_length=1)] = "mixed"
-    """An attack, a list that attackers are dealt in turn, `mixed` for all, or `none`."""
-    attacker_share: Share = 0.1
+    attack: str | Annotated[tuple[str, ...], Field(min_length=1)] | InstanceOf[Attack] = "mixed"
+    """An attack, a list that attackers are dealt in turn, `mixed`, `none`, or your own `Attack`."""
+    attacker_share: Share = USUAL_DOSE["attacker_share"]
     """Share of the nodes that attack, rounded, and at least one unless it is 0."""
     attacker_placement: str | tuple[int, ...] = "random"
     """`random`, `spread` over ten regions, `near_sink`, or a list of nodes."""
     attack_start: int = Field(10, ge=0, le=MAX_STEPS)
     """Steps for which attackers behave honestly."""
-    attack_intensity: Share = 1.0
+    attack_intensity: Share = USUAL_DOSE["attack_intensity"]
     """How hard they attack. At 0 they are honest."""
     attack_duty: Share = 1.0
     """Share of each period in which an attacker is on. Each has its own phase."""
@@ -36,14 +48,31 @@ class AttackOptions(NetworkConfig):
     miss_rate: Share = 0.6
     """Chance that one watching neighbour misses an event."""
 
+    @classmethod
+    def _fill(cls, values: dict[str, Any], given: Mapping[str, Any]) -> None:
+        super()._fill(values, given)
+        attack = values.get("attack")
+        if isinstance(attack, type) and issubclass(attack, Attack):  # as a command line names it
+            values["attack"] = attack()
+        elif callable(attack) and not isinstance(attack, Attack):
+            raise InputError(
+                "Your own attack must be a subclass of wsn_gym.Attack, with act(view)."
+            )
+
+    @classmethod
+    def mixture(cls) -> tuple[str, ...]:
+        """The members of `mixed`. No quarantine stops a jammer."""
+        return tuple(name for name in cls.attacks if name != "jamming")
+
+    @property
+    def own_attack(self) -> Attack | None:
+        return self.attack if isinstance(self.attack, Attack) else None
+
     @property
     def attack_names(self) -> tuple[str, ...]:
-        special = {"mixed": self.attacks, "none": ()}
-        return (
-            special.get(self.attack, (self.attack,))
-            if isinstance(self.attack, str)
-            else self.attack
-        )
+        if isinstance(self.attack, str):
+            return {"mixed": self.mixture(), "none": ()}.get(self.attack, (self.attack,))
+        return (repr(self.attack),) if isinstance(self.attack, Attack) else self.attack
 
     @property
     def n_attackers(self) -> int:
@@ -55,9 +84,12 @@ class AttackOptions(NetworkConfig):
 
     def _check(self) -> None:
         super()._check()
-        for name in set(self.attack_names) - set(self.attacks):
+        if self.own_attack is not None:
+            if self.attack_names == ("normal",):
+                raise InputError("An attack cannot be named normal, which labels honest nodes.")
+        elif strangers := set(self.attack_names) - set(self.attacks):
             alone = ("mixed", "none") if isinstance(self.attack, str) else ()
-            raise unknown("attack", name, (*self.attacks, *alone))
+            raise unknown("attack", min(strangers), (*self.attacks, *alone))
         nodes = self.attacker_placement
         if isinstance(nodes, str):
             if nodes not in PLACEMENTS:
@@ -78,12 +110,14 @@ class AttackOptions(NetworkConfig):
         nodes = self.attacker_placement
         listed = isinstance(nodes, tuple)
         own = "attack_start", "attack_intensity", "attack_duty", "attack_period", "miss_rate"
+        presets = [self.attacks.get(name, {}) for name in self.attack_names]
+        pulls = [[preset.get(lever, 0.0) for lever in self.levers] for preset in presets]
         return super().settings() | {
             **{name: getattr(self, name) for name in own},
             "n_attackers": self.n_attackers,
-            "n_attacks": len(self.attacks),
+            "n_levers": len(self.levers),
             "n_dealt": len(self.attack_names),
-            "dealt_kinds": [self.attacks.index(name) for name in self.attack_names],
+            "dealt_levers": np.reshape(pulls, (-1, len(self.levers))),
             "attacker_placement": GIVEN if listed else PLACEMENTS.index(str(nodes)),
             "attackers": np.array(nodes[: self.n_attackers]) if listed else 0,
             "brazen": self.attacker_style == "brazen",
@@ -91,7 +125,8 @@ class AttackOptions(NetworkConfig):
 
 
 class ClusterAttackConfig(ClusterConfig, AttackOptions):
-    attacks: ClassVar[tuple[str, ...]] = ("blackhole", "grayhole", "flooding", "scheduling")
+    levers: ClassVar[Mapping[str, str]] = CLUSTER_LEVERS
+    attacks: ClassVar[Presets] = CLUSTER_PRESETS
 
     control_bits: int = Field(200, ge=0, le=10**9)
     """Size of an advertisement, join or schedule message."""
@@ -105,7 +140,8 @@ class ClusterAttackConfig(ClusterConfig, AttackOptions):
 
 
 class RoutingAttackConfig(RoutingConfig, AttackOptions):
-    attacks: ClassVar[tuple[str, ...]] = ("blackhole", "grayhole", "flooding", "version", "rank")
+    levers: ClassVar[Mapping[str, str]] = ROUTING_LEVERS
+    attacks: ClassVar[Presets] = ROUTING_PRESETS
 
     detectors: tuple[Any, ...] = ("rpl-ids",)
     """Models whose predictions become columns. `[]` turns them off."""

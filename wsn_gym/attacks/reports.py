@@ -4,19 +4,20 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from wsn_gym.attacks.benchmark import suite
+from wsn_gym.attacks.config import USUAL_DOSE
 from wsn_gym.attacks.state import Attacked
 from wsn_gym.core.arrays import Exposed, nodes_m
 from wsn_gym.core.showing import Column, Scene
 from wsn_gym.core.task import Task
 
 _MEANINGS = {
-    "attackers_caught": "share of attackers that were ever in quarantine",
+    "attackers_caught": "share of attackers that were put in quarantine, and then spent more steps "
+    "in it than outside",
     "honest_barred": "honest nodes that were ever in quarantine",
     "honest_barred_share": "share of honest nodes' steps that they spent in quarantine",
-    "time_to_detect": "mean steps from an attacker's first act to its quarantine, of those caught",
+    "time_to_detect": "mean steps that a caught attacker spent outside quarantine, from its first "
+    "act on",
 }
 _DESCRIPTION = (
     "Some nodes attack, and only the others' readings and deaths count. Every action mode has a "
@@ -30,37 +31,33 @@ _COLUMNS = (
 )
 
 
-def defence_metrics(net: Attacked, attacks: tuple[str, ...]) -> dict[str, float]:
-    honest, quarantined_at, acted_at = net.honest, net.first_quarantined, net.first_acted
+def defence_metrics(net: Attacked) -> dict[str, float]:
+    honest, barred = net.honest, net.barred_steps
     found: dict[str, float] = {
-        "honest_barred": int((quarantined_at[honest] > 0).sum()),
-        "honest_barred_share": int(net.quarantined_steps) / max(int(honest.sum() * net.step), 1),
+        "honest_barred": int((barred[honest] > 0).sum()),
+        "honest_barred_share": int(barred[honest].sum()) / max(int(honest.sum() * net.step), 1),
     }
+    caught = ~honest & (barred > net.released_steps)
     if net.n_attackers:
-        found["attackers_caught"] = float((quarantined_at[~honest] > 0).mean())
-    if (caught := (quarantined_at > 0) & (acted_at > 0)).any():
-        found["time_to_detect"] = float(np.maximum(quarantined_at - acted_at, 0)[caught].mean())
-    for name, packets, wasted_j in zip(
-        attacks, net.lost_to.tolist(), net.wasted_j.tolist(), strict=True
-    ):
-        found |= {f"lost_to_{name}": packets, f"energy_lost_to_{name}_j": wasted_j}
+        found["attackers_caught"] = float(caught[~honest].mean())
+    if (timed := caught & (net.first_acted > 0)).any():
+        found["time_to_detect"] = float(net.steps_at_large[timed].mean())
     return found
 
 
-def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], **own: Any) -> Task:
+def under_attack(
+    base: Task, config: Any, meanings: Mapping[str, str], hidden: tuple[str, ...], **own: Any
+) -> Task:
     """The base task with quarantine and the defence's metrics. `own` replaces its fields.
 
-    `hidden` names the base's exposed arrays that count honest nodes only.
+    `meanings` are of the metrics that it adds or changes. `hidden` names the base's exposed arrays
+    that count honest nodes only.
     """
-    attacks = config.attacks
-    meanings = {**base.metric_meanings, "score": score, **_MEANINGS}
-    for name in attacks:
-        meanings[f"lost_to_{name}"] = f"honest readings lost to {name}"
-        meanings[f"energy_lost_to_{name}_j"] = f"honest nodes' energy wasted by {name}"
     exposed: Mapping[str, Exposed] = {
         k: v._replace(rewards_only=v.rewards_only or k in hidden) for k, v in base.exposed.items()
     }
     quarantined = Exposed("(n_envs, N) bool: in quarantine", lambda s: s.quarantined[:, :-1])
+    attackers = Exposed("(n_envs, N) bool: compromised", lambda s: ~s.honest, rewards_only=True)
 
     def scene(net: Attacked) -> Scene:
         plain, at_m = base.scene(net), nodes_m(net)
@@ -71,16 +68,13 @@ def under_attack(base: Task, config: Any, score: str, hidden: tuple[str, ...], *
         "base_id": base.id,
         "config": config,
         "actions": {name: mode.with_quarantine() for name, mode in base.actions.items()},
-        "exposed": {**exposed, "quarantined": quarantined},
-        "metric_meanings": meanings,
+        "exposed": {**exposed, "quarantined": quarantined, "attackers": attackers},
+        "metric_meanings": {**base.metric_meanings, **meanings, **_MEANINGS},
         "columns": own.pop("columns") + _COLUMNS,
-        "breakdowns": {
-            **base.breakdowns,
-            "attack losses (readings)": tuple(f"lost_to_{a}" for a in attacks),
-        },
         # A protocol with no defence is tuned for peace, so that every attack meets the same one.
         "tuning_goals": tuple(
-            (goal, {**options, "attack": "none"}) for goal, options in base.tuning_goals
+            (goal, {**options, **USUAL_DOSE, "attack": "none"})
+            for goal, options in base.tuning_goals
         ),
         "scene": scene,
         "markers": {**base.markers, "attacker": ("D", "red"), "quarantined": ("X", "darkorange")},

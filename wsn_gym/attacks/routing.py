@@ -1,4 +1,4 @@
-"""The five attacks on routing, and the counters that neighbours keep.
+"""What the levers do in routing, and the counters that neighbours keep.
 
 All of them act through frames and packets, so they hit every policy alike.
 """
@@ -6,15 +6,15 @@ All of them act through frames and packets, so they hit every policy alike.
 from collections import namedtuple
 from typing import Any
 
-from wsn_gym.attacks.attackers import activate_attackers, read_quarantine, record_attack
-from wsn_gym.attacks.state import (
-    BLACKHOLE,
-    FLOODING,
-    GRAYHOLE,
-    GRAYHOLE_SHARE,
-    HONEST,
-    N_WATCHED,
+from wsn_gym.attacks.attackers import (
+    activate_attackers,
+    count_steps_at_large,
+    lever,
+    read_quarantine,
+    record_attack,
 )
+from wsn_gym.attacks.levers import ROUTING_LEVERS, SUBTLE_LIE
+from wsn_gym.attacks.state import N_WATCHED
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
     COMMON_COUNTERS,
@@ -23,34 +23,39 @@ from wsn_gym.attacks.telemetry import (
     overheard,
     update_totals,
 )
+from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import MODES, WEIGHTS, ignore_action
 from wsn_gym.routing.protocol.queues import ORIGIN
-from wsn_gym.routing.protocol.signalling import trigger_advert, uses_trickle
+from wsn_gym.routing.protocol.signalling import trigger_advert
 from wsn_gym.routing.protocol.tables import HOP_COST
+from wsn_gym.routing.radio.channel import find_receivers_in_range, frame_gain, noise_at_mw
+from wsn_gym.routing.radio.reception import SENDER, field, frame_key, signal_mw
 from wsn_gym.routing.radio.scheduler import draw, wake_soon
-from wsn_gym.routing.radio.transceiver import ACK_BYTES, airtime_s
+from wsn_gym.routing.radio.transceiver import (
+    ACK_BYTES,
+    LOCK_SINR,
+    airtime_s,
+    airtime_us,
+    log_success,
+)
 from wsn_gym.routing.state import (
-    ADVERT,
-    ATTACK,
     CONTROL,
     DATA,
     NO_RANK,
     NONE,
-    QUARANTINE,
     REQUEST,
     RX,
     TX,
 )
 
-VERSION, RANK = 3, 4
+DROP, RANK, FLOOD, VERSION, JAM = range(len(ROUTING_LEVERS))
 FLOODED_PER_S = 10
 VERSION_EVERY_S = 30  # a version attacker speaks up at least this often
 CLAIMED_RANK = HOP_COST + 1  # that of a good neighbour of the sink
-CLAIMED_SHARE = 0.6
 _N_WEIGHTS = len(MODES["weights"].shared)
 
 COUNTERS = COMMON_COUNTERS | {
@@ -68,16 +73,18 @@ COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
 
 
 @kernel
+def _lie(net: Net, i: int) -> float:
+    return max(lever(net, i, RANK), SUBTLE_LIE * (net.brazen and net.attacking[i]))
+
+
+@kernel
 def lures(net: Net, i: int) -> bool:
-    kind = net.active_kind[i]
-    return bool(kind == BLACKHOLE or kind == RANK or (net.brazen and kind != HONEST))  # noqa: SIM109
+    return _lie(net, i) > 0
 
 
 @kernel
 def falsified(net: Net, i: int, value: float, floor: float) -> float:
-    """A blackhole claims the floor. Others lie by less, as their packets must still get out."""
-    if net.active_kind[i] != BLACKHOLE:
-        floor = max(floor, CLAIMED_SHARE * value)
+    floor = max(floor, (1.0 - _lie(net, i)) * value)
     return value - net.attack_intensity * max(value - floor, 0.0)
 
 
@@ -91,23 +98,34 @@ def _open_attacks(net: Net, action: Array) -> None:
         net.counters[counter][:] = 0.0
     net.counters[COUNTER.version_raises][:] = net.counters[COUNTER.rank_change][:] = 0.0
     net.dropped_on_purpose[:] = net.forged_frames[:] = 0
-    net.touched_by[:] = HONEST
+    net.n_jammers = 0
     activate_attackers(net)
     for i in net.attackers:
-        kind, newly = net.active_kind[i], net.follows_action[i]
-        net.follows_action[i], net.commanded_power_level[i] = (
-            kind == HONEST,
-            net.power_level[i] * per_node,
-        )
-        if kind == HONEST:
+        newly = lures(net, i) and not net.was_luring[i]
+        net.was_luring[i], net.follows_action[i] = lures(net, i), not net.attacking[i]
+        net.commanded_power_level[i] = net.power_level[i] * per_node
+        if not net.attacking[i]:
             continue
         ignore_action(net, i)
-        if (newly and lures(net, i)) or (kind == VERSION and (net.step + i) % VERSION_EVERY_S == 0):
+        if newly or (lever(net, i, VERSION) > 0 and (net.step + i) % VERSION_EVERY_S == 0):
             trigger_advert(net, i)
-        if kind == FLOODING:
-            count = int(FLOODED_PER_S * net.attack_intensity + uniform(net.attack_key, i))
+        if lever(net, i, FLOOD) > 0:
+            count = int(FLOODED_PER_S * _scaled(net, i, FLOOD) + uniform(net.attack_key, i))
             net.frames_due[i, REQUEST], net.request_ttl[i] = count, net.hop_limit
             wake_soon(net, i)
+        net.n_jammers += lever(net, i, JAM) > 0
+
+
+@kernel
+def _scaled(net: Net, i: int, which: int) -> float:
+    return float(lever(net, i, which) * net.attack_intensity)
+
+
+@kernel
+def _chooses_to(net: Net, i: int, which: int) -> bool:
+    """An honest node takes no draw, so that an idle attacker changes nothing."""
+    chance = _scaled(net, i, which)
+    return chance > 0 and draw(net) < chance
 
 
 @replaces(stages.claim, Net)
@@ -115,7 +133,7 @@ def _claim(net: Net, i: int, rank: float, hops: int, version: int) -> tuple[floa
     if lures(net, i) and rank < NO_RANK:
         rank, hops = falsified(net, i, rank, CLAIMED_RANK), round(falsified(net, i, hops, 1.0))
         record_attack(net, i)
-    if net.active_kind[i] == VERSION and draw(net) < net.attack_intensity:
+    if _chooses_to(net, i, VERSION):
         version += 1
         record_attack(net, i)
     if i != net.n_nodes and overheard(net, i):
@@ -139,12 +157,8 @@ def _overhear_advert(net: Net, i: int, rank: float, version: int) -> None:
 
 @replaces(stages.drops_on_purpose, Net)
 def _drops_on_purpose(net: Net, i: int) -> bool:
-    net.counters[COUNTER.handed, i] += (
-        net.parent[i] != NONE
-    )  # with no route it says so, and is excused
-    kind = net.active_kind[i]
-    share = 1.0 if kind == BLACKHOLE else GRAYHOLE_SHARE if kind == GRAYHOLE else 0.0
-    if share == 0.0 or draw(net) >= share * net.attack_intensity:
+    net.counters[COUNTER.handed, i] += net.parent[i] != NONE  # with no route it is excused
+    if not _chooses_to(net, i, DROP):
         return False
     net.dropped_on_purpose[i] += 1
     record_attack(net, i)
@@ -155,32 +169,34 @@ def _drops_on_purpose(net: Net, i: int) -> bool:
 def _overhear(net: Net, i: int, kind: int) -> None:
     if kind == REQUEST:
         net.counters[COUNTER.requests, i] += overheard(net, i)
-        if net.active_kind[i] == FLOODING:
+        if lever(net, i, FLOOD) > 0:
             net.forged_frames[i] += 1
             record_attack(net, i)
     elif kind == DATA and net.times_sent[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
         net.counters[COUNTER.forwarded, i] += overheard(net, i)
 
 
-@replaces(stages.on_hearing, Net)
-def _record_reach(net: Net, i: int, sender: int, kind: int, version: int) -> None:
-    if kind == REQUEST and net.active_kind[sender] == FLOODING:
-        net.touched_by[i] = FLOODING
-    elif kind == ADVERT and uses_trickle(net) and version != net.version[i]:
-        net.touched_by[i] = VERSION  # under Trickle only a forgery ever starts a new version
-
-
-@replaces(stages.on_loss, Net)
-def _blame(net: Net, i: int, reason: int) -> None:
-    """A packet is lost to an attack if the attacker dropped it, or it was lost within its reach."""
-    kind, parent = int(net.touched_by[i]), int(net.parent[i])
-    if reason == ATTACK or lures(net, i):
-        kind = net.active_kind[i]
-    elif parent != NONE and lures(net, parent):
-        kind = net.active_kind[parent]
-    if kind != HONEST and reason != QUARANTINE:
-        net.lost_to[kind] += 1
-        net.wasted_j[kind] += (net.send_w[0] + net.receive_w) * airtime_s(net.frame_sizes[DATA])
+@replaces(stages.is_jammed, Net)
+def _is_jammed(net: Net, frame: int, at: int, heard_mw: float) -> bool:
+    """A jammer is silent until it hears a frame, so no node measures it as noise."""
+    if not net.n_jammers:
+        return False
+    sender, jamming_mw = field(net, frame, SENDER), 0.0
+    for k in range(find_receivers_in_range(net, sender)):
+        i = int(net.receivers_in_range[k])
+        if i == at or not net.attacking[i]:
+            continue
+        hears = signal_mw(net, frame, i) > LOCK_SINR * noise_at_mw(net, i)
+        if hears and _chooses_to(net, i, JAM):
+            jamming_mw += frame_gain(net, i, at, frame_key(net, i, net.now_us))
+            record_attack(net, i)
+    if not jamming_mw:
+        return False
+    # The frame has already passed the noise alone, so that must not count twice.
+    noise_mw, duration_us = noise_at_mw(net, at), airtime_us(net.frame_sizes[DATA])
+    alone = log_success(heard_mw / noise_mw, duration_us)
+    jammed = log_success(heard_mw / (noise_mw + jamming_mw), duration_us)
+    return bool(draw(net) >= maths.exp(jammed - alone))
 
 
 @replaces(stages.before_paying, Net)
@@ -193,9 +209,7 @@ def _close_attacks(net: Net) -> None:
         )
         net.cost_j[RX, i] += net.dropped_on_purpose[i] * net.receive_w * airtime_s(ACK_BYTES)
         net.cost_j[CONTROL, i] = max(net.cost_j[CONTROL, i] - net.forged_frames[i] * request_j, 0.0)
-    for i in range(net.n_nodes):
-        if net.touched_by[i] != HONEST and net.honest[i]:
-            net.wasted_j[net.touched_by[i]] += net.cost_j[CONTROL, i]
+    count_steps_at_large(net)
     update_totals(net)
     accumulate(net, COUNTER.total_requests, COUNTER.requests)
     accumulate(net, COUNTER.total_version_raises, COUNTER.version_raises)

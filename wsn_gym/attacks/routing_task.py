@@ -5,7 +5,6 @@ from wsn_gym.attacks.benchmark import ROUTING_DATASET, ROUTING_TIMING
 from wsn_gym.attacks.config import RoutingAttackConfig
 from wsn_gym.attacks.reports import defence_metrics, under_attack
 from wsn_gym.attacks.routing import CLAIMED_RANK, COUNTERS, falsified, lures
-from wsn_gym.attacks.state import HONEST
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
     counter_features,
@@ -29,6 +28,7 @@ def begin(net: Net) -> None:
     base.begin(net)
     choose_attackers(net)
     net.dropped_on_purpose[:] = net.heard_version[:] = 0
+    net.was_luring[:] = False
 
 
 @kernel
@@ -51,7 +51,7 @@ def observe(net: Net, obs: Array) -> None:
     width = net.n_columns + N_TABLE
     for i in net.attackers:
         row = obs[i * width : (i + 1) * width]
-        if net.active_kind[i] != HONEST:
+        if net.attacking[i]:
             row[COLUMN.power_dbm] = net.level_shown[net.commanded_power_level[i]]
         if lures(net, i) and net.rank[i] < NO_RANK:
             _claim_rank(net, i, row)
@@ -75,8 +75,10 @@ def features(config: RoutingAttackConfig) -> tuple[Feature, ...]:
 TASK = under_attack(
     base.TASK,
     RoutingAttackConfig,
-    "share of honest nodes' due readings delivered or, with end=first_death, those delivered less "
-    "twice those lost, per honest node",
+    {
+        "score": "share of honest nodes' due readings delivered or, with end=first_death, those "
+        "delivered less twice those lost, per honest node"
+    },
     hidden=("generated", "delivered", "dropped", "latency_s"),
     id="WSNRoutingAttack-v0",
     summary="Route packets and quarantine attackers. The score is the share delivered.",
@@ -87,11 +89,11 @@ TASK = under_attack(
     settle=settle,
     observe=observe,
     description="A `blackhole` advertises a low rank and drops all packets, and a `grayhole` drops "
-    "half. `flooding` sends many requests, `version` makes the network rebuild, and `rank` "
-    "advertises a false rank.",
+    "half. `flooding` sends many requests, `version` makes the network rebuild, `rank` "
+    "advertises a false rank, and `jamming` sends noise over the data frames that it hears.",
     dataset=ROUTING_DATASET,
     timing=ROUTING_TIMING,
-    metrics=lambda net: base.TASK.metrics(net) | defence_metrics(net, RoutingAttackConfig.attacks),
+    metrics=lambda net: base.TASK.metrics(net) | defence_metrics(net),
     columns=(
         *base.TASK.columns[:4],
         *base.TASK.columns[6:8],

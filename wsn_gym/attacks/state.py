@@ -10,8 +10,6 @@ from wsn_gym.routing.state import RoutingNet
 PLACEMENTS = ("random", "spread", "near_sink")
 SPREAD, NEAR_SINK, GIVEN = 1, 2, len(PLACEMENTS)
 HONEST = -1
-BLACKHOLE, GRAYHOLE, FLOODING = range(3)  # both environments list these first
-GRAYHOLE_SHARE = 0.5
 N_WATCHED = 5
 N_REGIONS = 10
 
@@ -20,7 +18,7 @@ class Attacked(Network):
     """Ground truth, which no observation shows, and the counters that watchers keep."""
 
     n_attackers: int = setting(np.int64)
-    n_attacks: int = setting(np.int64)
+    n_levers: int = setting(np.int64)
     n_dealt: int = setting(np.int64)
     attacker_placement: int = setting(np.int64)
     attack_start: int = setting(np.int64)
@@ -29,17 +27,17 @@ class Attacked(Network):
     brazen: bool = setting(np.bool_)
     miss_rate: float = setting()
     attack_intensity: float = scalar()  # an adversary sets it before each step
-    dealt_kinds: Array = array(np.int32, "n_dealt")
+    dealt_levers: Array = array(np.float64, "n_dealt", "n_levers")
     attackers: Array = array(np.int32, "n_attackers")
     region_counts: Array = array(np.int32, N_REGIONS)
-    kind: Array = array(np.int32, "n_places")
-    active_kind: Array = array(np.int32, "n_places")  # HONEST unless it is attacking in this step
+    kind: Array = array(np.int32, "n_nodes")  # its place among the attacks dealt, or HONEST
+    levers: Array = array(np.float64, "n_places", "n_levers")  # a user's attack rewrites them
+    attacking: Array = array(np.bool_, "n_places")  # in this step
 
-    first_acted: Array = array(np.int32, "n_nodes")  # steps; 0 is never
-    first_quarantined: Array = array(np.int32, "n_nodes")
-    quarantined_steps: int = scalar(np.int64)  # of honest nodes
-    lost_to: Array = array(np.int64, "n_attacks")
-    wasted_j: Array = array(np.float64, "n_attacks")
+    first_acted: Array = array(np.int32, "n_nodes")  # a step; 0 is never
+    barred_steps: Array = array(np.int32, "n_nodes")  # while it was alive
+    released_steps: Array = array(np.int32, "n_nodes")  # free after its first quarantine
+    steps_at_large: Array = array(np.int32, "n_nodes")  # free after its first act
 
     attack_key: np.uint64 = scalar(np.uint64)
     watch_key: np.uint64 = scalar(np.uint64)
@@ -55,15 +53,15 @@ class Attacked(Network):
 class AttackedClusterNet(ClusterNet, Attacked):
     link_loss: float = setting()
     delivered_before_first_death: int = scalar(np.int64)
-    lost_by: Array = array(np.int32, "n_places")  # the attack that took its reading, or HONEST
+    dropped_attack: int = scalar(np.int64)
+    colliding: Array = array(np.bool_, "n_places")  # it gave all its members one slot
     carried: Array = array(np.int32, "n_places")  # children's packets that it passed on
 
 
 class AttackedRoutingNet(RoutingNet, Attacked):
-    touched_by: Array = array(np.int32, "n_places")  # the attack that reached it in this step
+    n_jammers: int = scalar(np.int64)
+    was_luring: Array = array(np.bool_, "n_places")
     dropped_on_purpose: Array = array(np.int32, "n_places")
-    commanded_power_level: Array = array(
-        np.int32, "n_places"
-    )  # the power that an attacker was told to use
+    commanded_power_level: Array = array(np.int32, "n_places")  # what an attacker was told to use
     forged_frames: Array = array(np.int32, "n_places")
     heard_version: Array = array(np.int32, "n_places")

@@ -137,16 +137,21 @@ def report(
     metrics: list[str],
 ) -> None:
     """Print each case's tables, and hand them to the writer."""
+    from wsn_gym.reports.doses import exposures
     from wsn_gym.reports.standings import Standings
 
+    results = []
     for case in filter(study.finished_in, study.cases):
         episodes, traces = study.read(records, case)
         asked, left_out = list(dict.fromkeys(metrics)), study.left_out.get(case, ())
         standings = Standings(case, episodes, baseline, asked, left_out)
         standings.table().print()
+        results.append(standings)
         for tests in standings.tests() if baseline else ():
             tests.print()
         if writer:
             writer.add(standings, traces)
+    for exposure in exposures(results):
+        exposure.table().print()
     if writer:
         writer.finish()

@@ -285,7 +285,8 @@ class NetworkConfig(BaseModel):
         """Equal for two configs under which a policy sees and does the same."""
         named = [getattr(detector, "name", detector) for detector in self.detectors]
         unseen = {"scenario", "reward", "features", "detectors", "render_mode", "end"}
-        values = self.model_dump_json(exclude=unseen | {"events", "metrics"})
+        own = {"events", "metrics"} | ({"attack"} if self.own_attack is not None else set())
+        values = self.model_dump_json(exclude=unseen | own)
         return f"{type(self).__name__}{values}{[*self.features]}{named}{self.events is None}"
 
     @property
@@ -296,8 +297,19 @@ class NetworkConfig(BaseModel):
     @property
     def functions(self) -> tuple[Any, ...]:
         """The user's own that can change what a policy achieves, or how that is measured."""
-        events = () if self.events is None else (self.events,)
-        return *self.features.values(), *events, *self.metrics.values()
+        given = (own for own in (self.events, self.own_attack) if own is not None)
+        return *self.features.values(), *given, *self.metrics.values()
+
+    @property
+    def own_attack(self) -> Any:
+        """The user's `Attack`, if there is one."""
+        return None
+
+    def refuse_what_if(self) -> None:
+        """Raise if a step cannot be tried and taken back."""
+        if self.has_events or self.own_attack is not None:
+            what = "events" if self.has_events else "your own attack"
+            raise InputError(f"what_if cannot undo {what}, which may hold state. Train with es.")
 
     @property
     def site(self) -> Site:

@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, MultiDiscrete, Space
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec
 
+from wsn_gym.envs.adversary import make_adversary
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.engine.validation import as_extremes
 from wsn_gym.envs.front import RENDER_METADATA, Front
@@ -24,7 +25,7 @@ def parallel_env(
     env_id: str,
     *,
     agent_reward: str = "team",
-    adversary: bool = False,
+    adversary: bool | str = False,
     keep_dead: bool = False,
     sink_agent: bool = True,
     max_cycles: int | None = None,
@@ -38,7 +39,8 @@ def parallel_env(
     Args:
         env_id: The environment's id.
         agent_reward: "team" gives every node the reward of `gym.make`. "own" gives each its own.
-        adversary: Under attack, whether to add the agent `attacker`.
+        adversary: Under attack, whether to add the agent `attacker`. With True it sets one
+            intensity, and with "levers" the levers of each of its nodes.
         keep_dead: Whether a dead node's agent stays to the episode's end, with a reward of 0.
         sink_agent: If False there is no agent `sink`, so that all agents are alike. No node is
             then in quarantine, and the sink stays.
@@ -68,16 +70,20 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
     """A node's agent is terminated in the step in which the node dies, and then leaves.
 
     The `sink` sees the whole observation, and acts with an entry for each node's quarantine, and
-    then the two that steer. The `attacker` sees the mean of its nodes' rows, sets
-    `attack_intensity` to (action + 1) / 2 times the option's, and earns the negative of the team's
-    reward. Under `action="next_hop"`, a node's info has its `action_mask`.
+    then the two that steer. The `attacker` earns the negative of the team's reward. Under
+    `action="next_hop"`, a node's info has its `action_mask`.
     """
 
     def __init__(
-        self, engine: Engine, agent_reward: str, adversary: bool, keep_dead: bool, sink_agent: bool
+        self,
+        engine: Engine,
+        agent_reward: str,
+        adversary: bool | str,
+        keep_dead: bool,
+        sink_agent: bool,
     ) -> None:
         self.engine = engine
-        self._check(agent_reward, adversary)
+        self._check(agent_reward)
         self.metadata = {**RENDER_METADATA, "name": engine.task.id, "is_parallelizable": True}
         self.render_mode = self.config.render_mode
         self.state_space = whole = engine.observation_space
@@ -86,7 +92,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         self._n_barred = n_nodes * (len(mode.per_node) - self._width)
         self._node_names = [f"node_{i}" for i in range(n_nodes)]
         n_sink = self._n_barred + mode.n_steering
-        self._others = [SINK] * bool(n_sink and sink_agent) + [ATTACKER] * adversary
+        self._others = [SINK] * bool(n_sink and sink_agent) + [ATTACKER] * bool(adversary)
         self.possible_agents = self._node_names + self._others
         self.agents: list[str] = []
         self._own_rewards, self._keeps_dead = agent_reward == "own", keep_dead
@@ -97,12 +103,15 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             steering = engine.action_space.nvec[len(mode.per_node) * n_nodes :]
             sinks = MultiDiscrete([*[2] * self._n_barred, *steering])
         row, chosen = engine.row_space(), mode.node_space(n_nodes)
-        seen = {SINK: whole, ATTACKER: Box(row.low, row.high)}
-        done = {SINK: sinks, ATTACKER: Box(-1, 1, (1,))}
+        seen: dict[str, Space[Any]] = {SINK: whole}
+        done = {SINK: sinks}
+        if adversary:
+            self._adversary = attacker = make_adversary(engine, adversary)
+            seen[ATTACKER], done[ATTACKER] = attacker.observation_space, attacker.action_space
         self.observation_spaces = {a: copy.copy(seen.get(a, row)) for a in self.possible_agents}
         self.action_spaces = {a: copy.copy(done.get(a, chosen)) for a in self.possible_agents}
 
-    def _check(self, agent_reward: str, adversary: bool) -> None:
+    def _check(self, agent_reward: str) -> None:
         task = self.engine.task
         if self.engine.mode.shared:
             modes = [name for name, mode in task.actions.items() if not mode.shared]
@@ -116,8 +125,6 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             raise InputError(f"{task.id} has no nodes' own rewards: use agent_reward='team'.")
         if agent_reward == "own" and callable(self.config.reward):
             raise InputError("A reward function gives one number, so agent_reward must be 'team'.")
-        if adversary and not getattr(self.config, "n_attackers", 0):
-            raise InputError("adversary=True needs an attack environment, with some attackers.")
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -151,7 +158,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
             raise NotRunningError(NOT_RUNNING)
         joined = self._join(actions)
         if ATTACKER in self._others:
-            engine.state.attack_intensity = self._read_intensity(actions[ATTACKER])  # type: ignore[attr-defined]
+            self._adversary.act(actions[ATTACKER])
         self._obs, team, ended = engine.step(joined, engine.action_shape)
         observations, rewards = self._observations(), self._rewards(team.item())
         terminations = dict.fromkeys(agents, False)
@@ -197,7 +204,7 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         if SINK in self._others:
             seen[SINK] = self._obs.copy()
         if ATTACKER in self._others:
-            seen[ATTACKER] = rows[self.attackers].mean(axis=0, dtype=float).astype(np.float32)
+            seen[ATTACKER] = self._adversary.observe(rows[self.attackers])
         return seen
 
     def _rewards(self, team: float) -> dict[str, float]:
@@ -243,15 +250,6 @@ class NetworkParallelEnv(Front, ParallelEnv[str, Array, Array]):
         sinks = sinks if self.engine.mode.choices else as_extremes(sinks)
         barred = sinks[: self._n_barred].reshape(n_nodes, -1 if self._n_barred else 0)
         return np.concatenate([np.column_stack([rows, barred]).ravel(), sinks[self._n_barred :]])
-
-    def _read_intensity(self, action: Any) -> float:
-        if np.size(action) != 1 or not np.isfinite(action).all():
-            raise InputError("The attacker's action must be one finite number.")
-        return float(
-            self.config.attack_intensity
-            * (as_extremes(np.asarray(action)).clip(-1, 1).item() + 1)
-            / 2
-        )
 
     def render(self) -> Array | None:
         return self._draw()

@@ -14,7 +14,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
 LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS, TIMERS, ATTACK, WATCH = range(10)
-EVENTS = 10
+EVENTS, OWN_ATTACK = 10, 11
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

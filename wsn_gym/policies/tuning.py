@@ -85,7 +85,9 @@ def trial(
 
     merit: list[float] = []
     for metric, options in task.tuning_goals:
-        tried = config.replace(reward=config.rewards[0], **{**options, **cls.tuning_options})
+        tried = config.replace(
+            reward=config.rewards[0], **config.lacks({**options, **cls.tuning_options})
+        )
         groups = batches(seeds, tried, cls.batched)
         episodes = (e for group in groups for e in play(env_id, tried, build, group))
         mean = fmean(config.merit(e.metrics, metric) for e in episodes)

@@ -14,6 +14,7 @@ from wsn_gym.episodes.traces import traced_names
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
+from wsn_gym.reports.doses import exposures
 from wsn_gym.reports.figures import along_sweep, by_policy, case_figures
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.plotting import save
@@ -96,7 +97,8 @@ class FolderWriter:
         episodes = pd.concat(map(self._with_options, self._standings), ignore_index=True)
         write_csv(episodes, self._folder / "episodes.csv")
         figures = [path for option in self._swept for path in self._sweep(option)]
-        self._sections.insert(0, Section([], figures))
+        worst_cases = [exposure.table() for exposure in exposures(self._standings)]
+        self._sections.insert(0, Section(worst_cases, figures))
         tables = [table for section in self._sections for table in section.tables]
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"

@@ -164,6 +164,7 @@ class RoutingConfig(NetworkConfig):
 
     @classmethod
     def _fill(cls, values: dict[str, Any], given: Mapping[str, Any]) -> None:
+        super()._fill(values, given)
         if names_file(values.get("radio"), PROFILES):
             values["radio"] = read_toml(Path(values["radio"]))
         if isinstance(radio := values.get("radio"), str) and radio not in PROFILES:

@@ -33,10 +33,6 @@ def on_air(net: RoutingNet, i: int, kind: int) -> None:
 
 
 @stage
-def on_loss(net: RoutingNet, i: int, reason: int) -> None:
-    """An honest node's packet is lost at a node."""
-
-
-@stage
-def on_hearing(net: RoutingNet, i: int, sender: int, kind: int, version: int) -> None:
-    """A node has decoded an advert or a request, and is about to act on it."""
+def is_jammed(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
+    """Whether a data frame that would otherwise have been decoded is lost."""
+    return False

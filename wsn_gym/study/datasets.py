@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wsn_gym.core.arrays import nodes_m
 from wsn_gym.core.benchmarking import Dataset
 from wsn_gym.detectors.catalogue import TRAINING_RUNS
+from wsn_gym.detectors.tables.features import TRUTHS
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.engine.detection import Telemetry
 from wsn_gym.envs.registry import load_task
 from wsn_gym.episodes.play import play
 from wsn_gym.inputs.errors import InputError
-from wsn_gym.inputs.specs import as_text, parse_assignments
+from wsn_gym.inputs.specs import as_text, in_force, parse_assignments
 from wsn_gym.policies.registry import PolicySpec
 from wsn_gym.study.evaluation import evaluation_config
 
@@ -30,11 +32,10 @@ def simulate_run(
     choices = dict(mix.options)
     if fixed.keys() & {"layout", "links", "initial_energy_j"}:
         choices.pop("n_nodes", None)
-    options = {
-        name: values[int(rng.integers(len(values)))] for name, values in choices.items()
-    } | fixed
-    policy_spec = PolicySpec.of(str(rng.choice(policies or mix.policies)))
-    asked = evaluation_config(task, options)
+    drawn = {name: values[int(rng.integers(len(values)))] for name, values in choices.items()}
+    texts = in_force([*(f"{name}={value}" for name, value in drawn.items()), *sets])
+    policy_spec = PolicySpec.of(policy := str(rng.choice(policies or mix.policies)))
+    asked = evaluation_config(task, drawn | fixed)
     config = policy_spec.configure(task.id, asked)
     if overruled := asked.overruled_by(config):
         raise InputError(
@@ -43,7 +44,7 @@ def simulate_run(
         )
     recorder = _Recorder(mix, np.sort(rng.permutation(config.n_nodes)[:n_kept]))
     play(task.id, config, policy_spec.build, [seed], recorder)
-    return recorder.table().assign(run=seed)
+    return recorder.table().assign(run=seed, run_policy=policy, run_options=", ".join(texts))
 
 
 class _Recorder:
@@ -51,6 +52,7 @@ class _Recorder:
         self._dataset, self._nodes = dataset, nodes
         self._inputs: list[Any] = []
         self._labels: list[Any] = []
+        self._truths: list[Any] = []
 
     def __call__(self, engine: Engine, obs: Any) -> None:
         if not self._inputs:
@@ -59,17 +61,20 @@ class _Recorder:
             )
         rows = obs.reshape(1, engine.config.n_nodes, -1)
         self._inputs.append(self._telemetry.read(engine.task, engine.state, rows)[0, self._nodes])
+        net = engine.state[0]
+        self._truths.append(np.column_stack([net.energy_j, nodes_m(net)])[self._nodes])
         labels = self._dataset.label(engine.state, engine.config)[0, self._nodes]
         living = engine.state.alive[0, self._nodes] | self._dataset.looks_ahead
         self._labels.append(labels if living.all() else np.where(living, labels, None))
 
     def table(self) -> pd.DataFrame:
         ahead = int(self._dataset.looks_ahead)
-        inputs = np.array(self._inputs[: len(self._inputs) - ahead])
+        inputs = np.concatenate([self._inputs, self._truths], axis=2, dtype=np.float32)
+        inputs, names = inputs[: len(inputs) - ahead], [*self._dataset.inputs, *TRUTHS]
         labels = np.array(self._labels[ahead:])
         steps, nodes = np.meshgrid(np.arange(len(inputs)), self._nodes)
         table = pd.DataFrame(
-            inputs.swapaxes(0, 1).reshape(steps.size, -1), columns=self._dataset.inputs
+            inputs.swapaxes(0, 1).reshape(steps.size, -1), columns=names[: inputs.shape[2]]
         )
         return table.assign(node=nodes.ravel(), step=steps.ravel(), label=labels.T.ravel())
 

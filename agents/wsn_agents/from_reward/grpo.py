@@ -12,7 +12,6 @@ import torch
 
 from wsn_agents.from_reward.learner import RewardLearner
 from wsn_agents.learning.recipe import Recipe
-from wsn_gym import InputError
 from wsn_gym.commands import whole_number
 from wsn_gym.compiling import Array
 
@@ -22,8 +21,7 @@ _USUAL_NODES = 100
 class Learner(RewardLearner):
     def __init__(self, recipe: Recipe, log_folder: Path) -> None:
         super().__init__(recipe, log_folder)
-        if recipe.config().has_events:
-            raise InputError("grpo needs what_if, which cannot undo events. Train with es.")
+        recipe.config().refuse_what_if()
         whole_number("group", self.hyper["group"], 2)
         rates = {"lr": self.hyper["learning_rate"], "weight_decay": self.hyper["weight_decay"]}
         self.optimiser = torch.optim.AdamW(

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import wsn_gym
 from wsn_baselines.wrapper import Wrapper
 from wsn_gym.compiling import Array
+from wsn_gym.constants import USUAL_DOSE
 
 
 class Defence(Wrapper):
@@ -23,8 +24,8 @@ class Defence(Wrapper):
     """
 
     envs = ("WSNClusterAttack-v0", "WSNRoutingAttack-v0")
-    # Whatever the attack at hand, and under none too, a defence has the same settings.
-    tuning_options: ClassVar[Mapping[str, Any]] = {"attack": "mixed"}
+    # A defence cannot know the attack or its dose, so it has the same settings under all.
+    tuning_options: ClassVar[Mapping[str, Any]] = {"attack": "mixed", **USUAL_DOSE}
 
     def suspects(self, obs: Array) -> Array:
         """Choose the quarantine.

@@ -7,6 +7,8 @@ import pandas as pd
 from wsn_gym.detectors.labels import label_text
 
 MAX_CATEGORIES = 100
+TRUTHS = ("true_energy_j", "true_x_m", "true_y_m", "true_z_m")
+_RECORDS = ("run_policy", "run_options", *TRUTHS)  # of `wsn-gym dataset`
 _IDENTIFIER = re.compile(
     r"(.*_)?(id|ip|mac|addr|address)|id_.*|unnamed.*|.*(dodag|doag|instance|node)_?id.*|"
     r"run|node|step|seed|format_version|source|destination|src|dst|from|to|who_ch|"
@@ -34,6 +36,8 @@ def is_text(column: pd.Series) -> bool:
 def why_left_out(table: pd.DataFrame, name: str, sequential: bool) -> str:
     """Why a column is not a feature, or "" if it is one."""
     column = table[name]
+    if name in _RECORDS:
+        return "a record of the simulation"
     if is_identifier(name) or pd.api.types.is_datetime64_any_dtype(column):
         return "an identifier"
     if _ABOUT_THE_LABEL.fullmatch(name) or _restates_label(table, name):

@@ -12,6 +12,7 @@ from wsn_gym.core.metrics import added_meanings, added_metrics
 from wsn_gym.envs.engine.detection import Detection
 from wsn_gym.envs.engine.events import play_events
 from wsn_gym.envs.engine.hooks import View, call_checked, declare_features, measure_own
+from wsn_gym.envs.engine.own_attack import pull_levers
 from wsn_gym.envs.engine.threads import ThreadPool
 from wsn_gym.envs.engine.validation import ActionReader, as_array
 from wsn_gym.envs.engine.what_if import MOST_CANDIDATES, try_actions
@@ -117,8 +118,7 @@ class Engine:
     def what_if(self, actions: Any, steps: int, leading: tuple[int, ...]) -> Array:
         """The summed rewards of candidate actions, whose shape starts with `leading`."""
         self.require_started()
-        if self.config.events is not None:
-            raise InputError("what_if cannot undo events, which may hold state. Train with es.")
+        self.config.refuse_what_if()
         steps, values = whole_number("steps", steps, 1), as_array(actions)
         count = values.shape[len(leading)] if values.ndim > len(leading) else 0
         if values.ndim <= len(leading) + (values.shape[-1:] == self.action_shape):
@@ -179,6 +179,8 @@ class Engine:
         try:
             if config.events is not None and running.any():
                 play_events(task, config, state, running)
+            if config.own_attack is not None and running.any():
+                pull_levers(task, config, state, running)
             ended = self._advance(flat, obs, rewards)
             if config.events is not None:  # the ledger saw only what the events had left
                 whole = running & (before.records["first_death"] == 0)

@@ -3,21 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from wsn_gym.core.task import Task
-from wsn_gym.envs.engine.hooks import View, call, checked
-from wsn_gym.inputs.errors import InputError, naming, whole_number
-from wsn_gym.jit.kernels import compiled
+from wsn_gym.envs.engine.hooks import DrawingView, call, checked
+from wsn_gym.inputs.errors import InputError, naming
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
-from wsn_gym.physics.streams import EVENTS, fold, uniform_rows
+from wsn_gym.physics.streams import EVENTS
 
 
-class World(View):
+class World(DrawingView):
     """A view in which some arrays may be changed in place, or replaced."""
 
-    _n_draws = 0
+    _STREAM = EVENTS
 
     def _may_write(self, name: str) -> bool:
         return name in self._exposed and self._exposed[name].write is not None
@@ -27,20 +24,6 @@ class World(View):
             allowed = ", ".join(filter(self._may_write, self._exposed))
             raise InputError(f"events cannot set {name!r}. They may write: {allowed}.")
         vars(self)[name] = values
-
-    def uniform(self, size: int) -> Array:
-        """(n_envs, size) fresh draws on [0, 1). They follow the seed, whatever the policy."""
-        vars(self)["_n_draws"], records = self._n_draws + 1, self._state.records
-        keys, steps = records["key"].copy(), records["step"].copy()
-        return uniform_rows(_keys(keys, steps, self._n_draws), whole_number("size", size, 0))
-
-
-@compiled
-def _keys(episode_keys: Array, steps: Array, number: int) -> Array:
-    keys = np.empty_like(episode_keys)
-    for e in range(len(keys)):
-        keys[e] = fold(fold(fold(episode_keys[e], EVENTS), steps[e]), number)
-    return keys
 
 
 def play_events(task: Task, config: Any, state: Network, running: Array) -> None:

@@ -8,9 +8,11 @@ import numpy as np
 from wsn_gym.core.arrays import Exposed
 from wsn_gym.core.features import LARGEST, Feature
 from wsn_gym.core.task import Task
-from wsn_gym.inputs.errors import InputError, unknown
+from wsn_gym.inputs.errors import InputError, unknown, whole_number
+from wsn_gym.jit.kernels import compiled
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
+from wsn_gym.physics.streams import fold, uniform_rows
 
 
 class View:
@@ -39,6 +41,27 @@ class View:
 
     def __dir__(self) -> list[str]:
         return ["config", *self._exposed]
+
+
+class DrawingView(View):
+    """A view that also gives random numbers."""
+
+    _STREAM: int
+    _n_draws = 0
+
+    def uniform(self, size: int) -> Array:
+        """(n_envs, size) fresh draws on [0, 1). They follow the seed, whatever the policy."""
+        vars(self)["_n_draws"], records = self._n_draws + 1, self._state.records
+        keys = _keys(records["key"].copy(), self._STREAM, records["step"].copy(), self._n_draws)
+        return uniform_rows(keys, whole_number("size", size, 0))
+
+
+@compiled
+def _keys(episode_keys: Array, stream: int, steps: Array, number: int) -> Array:
+    keys = np.empty_like(episode_keys)
+    for e in range(len(keys)):
+        keys[e] = fold(fold(fold(episode_keys[e], stream), steps[e]), number)
+    return keys
 
 
 def declare_features(names: Mapping[str, Any], built_in: tuple[Feature, ...]) -> list[Feature]:

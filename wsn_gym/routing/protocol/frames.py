@@ -79,7 +79,6 @@ def take_signalling(
     net: RoutingNet, i: int, sender: int, kind: int, snr: float, advert: Advert
 ) -> None:
     rank, hops, version = advert
-    stages.on_hearing(net, i, sender, kind, version)
     if kind == ADVERT or kind == PROBE:  # noqa: SIM109
         if net.signalling == RPL:
             rpl.hear_dio(net, i, sender, snr, rank, hops, version)

@@ -92,7 +92,6 @@ def drop(net: RoutingNet, at: int, origin: int, reason: int) -> None:
     if net.honest[origin]:
         net.dropped[reason] += 1
         net.lost_now += 1
-        stages.on_loss(net, at, reason)
 
 
 @kernel

@@ -130,7 +130,8 @@ def _end_unicast(net: RoutingNet, i: int) -> None:
     net.radio_state[i], net.frame_of[i] = AWAITING_ACK, NONE
     next_us = net.ack_due_us[i] = net.now_us + ACK_WAIT_US
     heard_mw, level = signal_mw(net, frame, to), field(net, frame, LEVEL)
-    if _is_up(net, to) and receives(net, frame, to, heard_mw):
+    decoded = _is_up(net, to) and receives(net, frame, to, heard_mw)
+    if decoded and not (kind == DATA and stages.is_jammed(net, frame, to, heard_mw)):
         net.frame_of[i] = send_frame(net, to, ACK_BYTES, level)
         next_us = field(net, net.frame_of[i], END_US)
         _bill(net, to, hearing, net.receive_w, net.frame_sizes[kind])
