@@ -78,7 +78,10 @@ class Es(ShippedAgent, TrickleProtocol):
 
 
 class Ppo(ShippedAgent):
-    """Stable-Baselines3's PPO with a NodePolicy, trained on reward alone."""
+    """Stable-Baselines3's PPO with a NodePolicy, trained on reward alone.
+
+    It is marked as centralised because in routing it sets weights for the whole network.
+    """
 
     NAME = "ppo"
     envs = ("WSNCluster-v0", "WSNRouting-v0", "WSNClusterAttack-v0", "WSNRoutingAttack-v0")

@@ -32,13 +32,15 @@ def mean(policy, metric="score", **options):
     return wsn_gym.evaluate(CLUSTER, [policy], 6, **SMALL, **options)[metric].mean()
 
 
-def test_a_reward_of_the_users_own_moves_the_agent(tmp_path):
+def test_a_reward_of_the_users_own_moves_the_agent(tmp_path, monkeypatch):
     """Under it, each node should lead exactly if it lies in the right half."""
 
     def right_half_leads(before, after):
         return (after.head == (after.positions[..., 0] > 100)).mean(axis=1)
 
-    options = {"reward": right_half_leads, "hp": QUICK, "rank_by": "heads_per_round", **SMALL}
+    scores = iter([2.0, 1.0])  # that the score falls must not bring back the untrained agent
+    monkeypatch.setattr(loop, "_validate", lambda *_: next(scores))
+    options = {"reward": right_half_leads, "hp": QUICK, **SMALL}
     folder = wsn_agents.train(
         CLUSTER, "grpo", tmp_path, steps=1200, scenario="field-200", **options
     )

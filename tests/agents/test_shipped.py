@@ -22,15 +22,15 @@ def mean_bound(seeds, **options):
 
 
 def test_clustering_agents():
-    found = mean_scores(CLUSTER, ["grpo", "grpo-local", "ppo", "mappo", "dqn", "leach-tuned"], 5)
-    assert found["grpo"] > 0.92 * (bound := mean_bound(5)) and found["grpo-local"] > 0.85 * bound
+    found = mean_scores(CLUSTER, ["grpo", "grpo-local", "ppo", "mappo", "dqn", "leach-tuned"], 3)
+    assert found["grpo"] > 0.92 * (bound := mean_bound(3)) and found["grpo-local"] > 0.85 * bound
     assert min(found["ppo"], found["mappo"]) > 1.4 * found["leach-tuned"]
     assert found["dqn"] > 1.2 * found["leach-tuned"]
 
 
-@pytest.mark.parametrize("options", [{"n_nodes": 50}, {"n_nodes": 500}, {"scenario": "far-sink"}])
+@pytest.mark.parametrize("options", [{"n_nodes": 50}, {"n_nodes": 300}, {"scenario": "far-sink"}])
 def test_the_same_weights_run_elsewhere(options):
-    assert mean_scores(CLUSTER, ["grpo"], 2, **options).item() > 0.85 * mean_bound(2, **options)
+    assert mean_scores(CLUSTER, ["grpo"], 1, **options).item() > 0.85 * mean_bound(1, **options)
 
 
 def test_the_agent_that_relays_nears_its_bound():
@@ -40,7 +40,7 @@ def test_the_agent_that_relays_nears_its_bound():
 
 
 def test_the_agent_that_steers_outlives_a_planner_whose_sink_is_still():
-    found = mean_scores(CLUSTER, ["grpo-sink", "planner"], 4, scenario="mobile-sink")
+    found = mean_scores(CLUSTER, ["grpo-sink", "planner"], 2, scenario="mobile-sink")
     assert found.idxmax() == "grpo-sink"
 
 

@@ -68,6 +68,9 @@ class RunFolder:
 
     @property
     def best(self) -> dict[str, Any] | None:
+        """The score cannot judge a reward of the user's own, so then the latest point is kept."""
+        if callable(self._config.reward) and not self._config.was_given("rank_by"):
+            return self.curve[-1] if self.curve else None
         return self._choose(self.curve, key=lambda point: point["validation_score"], default=None)
 
     def note(self, point: dict[str, Any], policy: Any, kwargs: dict[str, Any]) -> None:
