@@ -29,7 +29,8 @@ def train(
 ) -> Path:
     """Train an agent, and keep the one that is best on validation seeds.
 
-    With a reward of your own and no `rank_by`, it keeps the latest. The same call goes on after an interruption.
+    With a reward of your own and no `rank_by`, it keeps the latest. The same call goes on
+    after an interruption.
 
     Args:
         env_id: The environment's id.
