@@ -178,8 +178,8 @@ def test_events_need_es_and_a_run_goes_on_but_not_with_other_code(tmp_path, monk
             CLUSTER, algo, tmp_path / algo, steps=600, hp=hp, events=events, **SMALL
         )
 
-    class Queue(list):  # it is empty, and so counts as false
-        __call__ = staticmethod(drain)
+    class Queue:  # it is empty, and so counts as false
+        __call__, __len__ = staticmethod(drain), staticmethod(int)
 
     for events in drain, Queue():
         with pytest.raises(InputError, match="Train with es"):

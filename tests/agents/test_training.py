@@ -15,6 +15,7 @@ from wsn_agents.learning import loop
 from wsn_agents.learning.recipe import algorithms, make_recipe
 
 SMALL = ["n_nodes=30", "initial_energy_j=0.1"]
+LONGER = ["n_nodes=30", "initial_energy_j=0.2"]
 TINY_ROUTING = ["n_nodes=25", "duration_s=60"]
 SMALL_ROUTING = ["n_nodes=50", "duration_s=60"]  # at 25 nodes, even poor next hops deliver 94%
 
@@ -37,8 +38,8 @@ def starting_weak(build):
 
 LEARNING = {
     "ppo": (CLUSTER, SMALL, ["steps=24000"], 1.1),
-    "grpo": (CLUSTER, SMALL, ["steps=800", "mixture=[{}]"], 1.3),
-    "es": (CLUSTER, SMALL, ["steps=20000", "mixture=[{}]"], 1.3),
+    "grpo": (CLUSTER, LONGER, ["steps=2000", "mixture=[{}]"], 1.3),
+    "es": (CLUSTER, LONGER, ["steps=25000", "mixture=[{}]"], 1.3),
     "a2c": (CLUSTER, SMALL, ["steps=40000"], 1.1),
     "sac": (CLUSTER, SMALL, ["steps=6000"], 1.05),
     "dqn": (CLUSTER, SMALL, ["steps=16000", "options.reward=shaped", "n_envs=16"], 1.1),

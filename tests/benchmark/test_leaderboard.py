@@ -337,7 +337,7 @@ def test_list_and_bench(cli):
 
 
 @pytest.mark.parametrize(
-    ("group", "n_rows"), [("interfaces", 19), ("scale", 5), ("batches", 8), ("policies", 32)]
+    ("group", "n_rows"), [("interfaces", 19), ("scale", 5), ("batches", 8), ("policies", 35)]
 )
 def test_bench_groups_run_under_other_options(cli, group, n_rows):
     sets = "--set", "n_nodes=12", "--set", "layout=line"

@@ -68,6 +68,7 @@ def dataset(
 
     one_thread_each()
     from wsn_gym.detectors.data import FORMAT_VERSION
+    from wsn_gym.reports.tables import write_csv
 
     if out.suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"--out must end in .parquet or .csv, not {out.name!r}.")
@@ -77,7 +78,10 @@ def dataset(
     table = simulated(env, runs, seed, (policy or [], sets or [], nodes), jobs, scheduler)
     table["format_version"] = FORMAT_VERSION
     with replacing(out) as partial:
-        (table.to_csv if out.suffix.lower() == ".csv" else table.to_parquet)(partial, index=False)
+        if out.suffix.lower() == ".csv":
+            write_csv(table, partial)
+        else:
+            table.to_parquet(partial, index=False)
     print(f"Wrote {len(table):,} rows to {out}")
 
 

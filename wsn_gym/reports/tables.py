@@ -95,7 +95,7 @@ def _latex(text: str) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path, *, append: bool = False) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.assign(format_version=FORMAT_VERSION)
+    safe = table.assign(format_version=table.get("format_version", FORMAT_VERSION))
     for name in safe.select_dtypes(exclude="number"):
         safe[name] = safe[name].map(
             lambda v: _FORMULA_START.sub("'", v) if isinstance(v, str) else v
