@@ -183,8 +183,8 @@ def test_no_policy_breaks_its_rule_or_passes_its_bound(options):
     options = options | {"n_nodes": 20, "initial_energy_j": 0.05}
     table = wsn_gym.evaluate(CLUSTER, [*STILL], range(4), **options)
     assert table.groupby("relaying").policy.nunique().to_dict() == {
-        "none": 18,
-        "forward": 10,
+        "none": 20,
+        "forward": 11,
         "fuse": 4,
     }
     for relaying, track in table.groupby("relaying"):
