@@ -22,7 +22,7 @@ def literal(text: str) -> str:
 
 def new_axes(title: str, x_label: str, y_label: str, height_in: float = 4.8) -> Axes:
     axes = Figure((8, height_in), layout="constrained").subplots()
-    axes.set(xlabel=literal(x_label), ylabel=literal(y_label))
+    axes.set(xlabel=literal(x_label), ylabel=literal(textwrap.fill(y_label, 50)))
     axes.set_title(literal(textwrap.fill(title, 70)), fontsize=11)
     axes.grid(alpha=0.3)
     axes.set_axisbelow(True)
