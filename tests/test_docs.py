@@ -57,7 +57,7 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
 @every_page
 def test_generated_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
-    assert runpy.run_path(ROOT / "docs" / "generate.py")["regenerate"](text) == text
+    assert runpy.run_path(str(ROOT / "docs/generate.py"))["regenerate"](text) == text
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
 
