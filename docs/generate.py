@@ -50,6 +50,10 @@ def levers(task: Task, config: Any) -> manual.Rows:
     return {name: [meaning] for name, meaning in config.levers.items()}
 
 
+def clues(task: Task, config: Any) -> manual.Rows:
+    return {name: [array.meaning] for name, array in task.telemetry.items()}
+
+
 def attacks(task: Task, config: Any) -> manual.Rows:
     return {
         name: [", ".join(f"`{lever}={value}`" for lever, value in preset.items())]
@@ -65,6 +69,7 @@ _TABLES = {
     "features": (manual.features, ["column", "meaning", "observed value"]),
     "metrics": (manual.metrics, ["metric", "meaning"]),
     "arrays": (manual.arrays, ["array", "shape and meaning"]),
+    "clues": (clues, ["clue", "meaning"]),
     "levers": (levers, ["lever", "what a compromised node does"]),
     "attacks": (attacks, ["`attack`", "its levers"]),
     "policies": (policies, ["policy", "rule, and where it departs from its source", "parameters"]),

@@ -73,3 +73,17 @@ def run_constant(env_id, value=0.0, seed=0, **options):
     while not (info := env.step(action)[4]):
         pass
     return info["metrics"]
+
+
+# The attacker and node 1 lead. Nodes 2 and 3 are 1.5 and 1.73 times as far from it as from node 1.
+LINE = {
+    "layout": [(0, 0), (30, 0), (18, 0), (19, 0)],
+    "sink": (0, 50),
+    "attacker_placement": [0],
+    "attack_start": 0,
+    "link_loss": 0,
+    "shadowing_db": 0,
+    "miss_rate": 0,
+    "detectors": [],
+}
+BOTH_LEAD = np.array([1, -1, 1, -1, -1, -1, -1, -1], np.float32)

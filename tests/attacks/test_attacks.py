@@ -8,7 +8,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import wsn_gym
-from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK, plan, spent_j, started
+from helpers import (
+    BOTH_LEAD,
+    CLUSTER,
+    CLUSTER_ATTACK,
+    LINE,
+    ROUTING,
+    ROUTING_ATTACK,
+    plan,
+    spent_j,
+    started,
+)
 from wsn_gym import InputError
 from wsn_gym.envs.registry import load_task
 from wsn_gym.policies.registry import policy_classes
@@ -90,7 +100,8 @@ def test_an_idle_attacker_is_exactly_an_honest_node(env_id):
     [(CLUSTER, CLUSTER_ATTACK, {"control_bits": 200}), (ROUTING, ROUTING_ATTACK, {})],
 )
 def test_no_attack_is_the_base_network(plain, attacked, options):
-    envs = started(plain, **options)[0], started(attacked, attack="none", detectors=[])[0]
+    calm = {"shadowing_db": 0, "link_loss": 0} if attacked == CLUSTER_ATTACK else {}
+    envs = started(plain, **options)[0], started(attacked, attack="none", detectors=[], **calm)[0]
     for env in envs:
         for _ in range(30):
             env.step(steady_action(env.engine))
@@ -120,32 +131,19 @@ def test_barring_honest_nodes_is_no_trick(env_id, options):
     assert mean_score(True) < mean_score(False)
 
 
-PAIR = {
-    "layout": [(0, 0), (30, 0), (18, 0), (19, 0)],
-    "sink": (0, 50),
-    "attacker_placement": [0],
-    "attack_start": 0,
-    "link_loss": 0,
-    "miss_rate": 0,
-    "detectors": [],
-}
-BOTH_LEAD = np.array([1, -1, 1, -1, -1, -1, -1, -1], np.float32)
-
-
 def test_a_blackhole_lures_drops_and_is_overheard():
-    env, _ = started(CLUSTER_ATTACK, attack="blackhole", control_bits=0, **PAIR)
+    env, _ = started(CLUSTER_ATTACK, attack="blackhole", control_bits=0, **LINE)
     seen = wsn_gym.Policy(env).columns(env.step(BOTH_LEAD)[0])
     assert plan(env)[0].tolist() == [4, 4, 0, 0]
     assert (env.metrics()["delivered"], env.metrics()["dropped_attack"]) == (1, 2)
     assert [seen["handed"][0], seen["forwarded"][0]] == pytest.approx([2, 0])
-    assert 0.5 - env.energy_j[0] == pytest.approx(
-        1.2e-3 + 2.2e-4
-    )  # an average cluster has one member
+    # It pays for hearing two packets, fusing three and sending one over 50 m, as if it were honest.
+    assert 0.5 - env.energy_j[0] == pytest.approx(4000 * (2 * 50e-9 + 3 * 5e-9) + 1.2e-3)
 
 
 def test_scheduling_and_flooding_cost_their_victims_energy():
     def spent(attack):
-        return spent_j(started(CLUSTER_ATTACK, attack=attack, **PAIR)[0], BOTH_LEAD)
+        return spent_j(started(CLUSTER_ATTACK, attack=attack, **LINE)[0], BOTH_LEAD)
 
     assert (spent("scheduling") - spent("blackhole"))[1:] == pytest.approx([0, 3.296e-4, 3.444e-4])
     adverts = (spent("flooding") - spent("blackhole")) / 1e-5
@@ -153,7 +151,7 @@ def test_scheduling_and_flooding_cost_their_victims_energy():
 
 
 def test_quarantine_bars_leading_and_discards_readings():
-    env, _ = started(CLUSTER_ATTACK, attack="blackhole", attacker_style="brazen", **PAIR)
+    env, _ = started(CLUSTER_ATTACK, attack="blackhole", attacker_style="brazen", **LINE)
     env.step(np.array([-1, -1, 1, -1, -1, -1, -1, -1]))
     assert plan(env)[1].tolist() == [True, True, False, False]
     assert (spent_j(env, np.array([1, 1, 1, -1, -1, 1, -1, -1])) > 0).all()
@@ -167,7 +165,7 @@ def test_quarantine_bars_leading_and_discards_readings():
     [("100000", 0, None), ("001111", 1, 2), ("010111", 1, 2), ("111111", 1, None)],
 )
 def test_only_a_quarantine_that_lasts_counts_as_a_catch(barred, caught, steps):
-    env, _ = started(CLUSTER_ATTACK, attack="blackhole", attacker_style="brazen", **PAIR)
+    env, _ = started(CLUSTER_ATTACK, attack="blackhole", attacker_style="brazen", **LINE)
     for everyone in barred:
         env.step(np.tile([-1, 2 * int(everyone) - 1], 4))
     found = env.metrics()
@@ -210,7 +208,9 @@ def test_every_policy_runs_under_attack_and_only_defences_bar(env_id):
     assert set(classes) > set(policy_classes(load_task(env_id).base_id))
     table = wsn_gym.evaluate(env_id, dict(classes), 1, n_nodes=12, attack_start=1, **brief)
     undefended = [
-        name for name, cls in classes.items() if not issubclass(cls, Defence) and name != "ppo"
+        name
+        for name, cls in classes.items()
+        if not issubclass(cls, Defence) and name not in ("ppo", "grpo-guard", "es-guard")
     ]
     assert (
         not table.set_index("policy")
@@ -266,3 +266,14 @@ def test_bad_options_list_what_is_allowed(env_id, options, message):
 def test_a_feature_cannot_read_what_rests_on_ground_truth():
     with pytest.raises(AttributeError, match="Unknown array 'arrived'"):
         started(CLUSTER_ATTACK, features={"leak": lambda view: view.arrived}, detectors=[])
+
+
+def test_a_base_that_elects_the_richest_is_not_shown_barred_nodes():
+    class Richest(wsn_gym.Policy):
+        def act(self, obs):
+            energy_j = self.columns(obs)["energy_j"]
+            return np.where(energy_j == energy_j.max(), 1.0, -1.0)
+
+    env, obs = started(CLUSTER_ATTACK, initial_energy_j=[4, 3, 2, 1], **LINE)
+    env.step(wsn_gym.make_policy("oracle", env, base=Richest).predict(obs)[0])
+    assert plan(env)[1].tolist() == [False, True, False, False]

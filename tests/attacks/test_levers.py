@@ -9,23 +9,13 @@ import pytest
 
 import wsn_agents
 import wsn_gym
-from helpers import CLUSTER_ATTACK, ROUTING_ATTACK, plan, spent_j, started
+from helpers import BOTH_LEAD, CLUSTER_ATTACK, LINE, ROUTING_ATTACK, plan, spent_j, started
 from wsn_gym import InputError
 from wsn_gym.detectors.data import Data
 from wsn_gym.timing.speed import steady_action
 
 SMALL = {"n_nodes": 40, "attack_start": 5, "detectors": []}
-# The attacker and node 1 lead. Nodes 2 and 3 are 1.5 and 1.73 times as far from it as from node 1.
-LINE = {
-    "layout": [(0, 0), (30, 0), (18, 0), (19, 0)],
-    "sink": (0, 50),
-    "attacker_placement": [0],
-    "attack_start": 0,
-    "link_loss": 0,
-    "initial_energy_j": 100,
-    "detectors": [],
-}
-BOTH_LEAD = np.array([1, -1, 1, -1, -1, -1, -1, -1], np.float32)
+LASTING = LINE | {"initial_energy_j": 100}
 both = pytest.mark.parametrize("env_id", [CLUSTER_ATTACK, ROUTING_ATTACK])
 
 
@@ -70,7 +60,7 @@ def test_levers_at_rest_are_honest(env_id):
 
 @pytest.mark.parametrize(("lure", "parents"), [(0.6, [1, 1]), (0.7, [0, 1]), (0.9, [0, 0])])
 def test_a_lure_shortens_the_distance(lure, parents):
-    env, _ = started(CLUSTER_ATTACK, attack=Steady(lure=lure), **LINE)
+    env, _ = started(CLUSTER_ATTACK, attack=Steady(lure=lure), **LASTING)
     env.step(BOTH_LEAD)
     assert plan(env)[0][2:].tolist() == parents
 
@@ -80,7 +70,7 @@ def test_a_lure_shortens_the_distance(lure, parents):
     [({"drop": 0.2}, 0.2), ({"collide": 0.5}, 0.25), ({"drop": 0.5, "collide": 1}, 0.75)],
 )
 def test_losses_have_the_chances_of_the_levers(levers, share):
-    env, _ = started(CLUSTER_ATTACK, attack=Steady(lure=1, **levers), **LINE)
+    env, _ = started(CLUSTER_ATTACK, attack=Steady(lure=1, **levers), **LASTING)
     for _ in range(1000):
         env.step(BOTH_LEAD)
     found = env.metrics()
@@ -90,7 +80,7 @@ def test_losses_have_the_chances_of_the_levers(levers, share):
 
 def test_a_weak_flood_sends_its_share_of_the_adverts():
     def mean_j(flood):
-        env, _ = started(CLUSTER_ATTACK, attack=Steady(flood=flood), **LINE)
+        env, _ = started(CLUSTER_ATTACK, attack=Steady(flood=flood), **LASTING)
         return np.mean([spent_j(env, BOTH_LEAD)[2] for _ in range(500)])
 
     assert (mean_j(0.1) - mean_j(0)) / 1e-5 == pytest.approx(2.9, abs=0.2)  # 10 µJ an advert
@@ -159,6 +149,8 @@ def test_what_cannot_serve_is_refused():
         started(CLUSTER_ATTACK, attack=Steady(), **SMALL)[0].what_if(np.zeros((2, 80)))
     with pytest.raises(InputError, match="leave out `attack`"):
         wsn_gym.parallel_env(CLUSTER_ATTACK, adversary="levers", attack="flooding", **SMALL)
+    with pytest.raises(InputError, match="needs adversary=True"):
+        wsn_agents.AttackerEnv(CLUSTER_ATTACK, adversary=False)
     with pytest.raises(InputError, match="True or 'levers'"):
         wsn_gym.parallel_env(CLUSTER_ATTACK, adversary="lever", **SMALL)
     with pytest.raises(AttributeError, match="Unknown array 'attackers'"):

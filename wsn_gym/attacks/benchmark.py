@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.attacks.config import ClusterAttackConfig, RoutingAttackConfig
+from wsn_gym.attacks.clustering import CLUES as CLUSTER_CLUES
+from wsn_gym.attacks.config import USUAL_DOSE, ClusterAttackConfig, RoutingAttackConfig
+from wsn_gym.attacks.routing import CLUES as ROUTING_CLUES
 from wsn_gym.clustering import benchmark as clustering
 from wsn_gym.core.benchmarking import Dataset, SpeedRow, Suite, Timing
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing import benchmark as routing
 
+_QUICK_TIMERS = "trickle_doublings=2,break_after_losses=1"
 _NO_DETECTORS: dict[str, Any] = {"detectors": []}
 _COMMON_INPUTS = """watchers handed forwarded adverts total_handed total_forwarded total_adverts
 forwarding shortfall"""
@@ -20,11 +23,26 @@ _ROUTING_INPUTS = """requests version_raises claimed_rank rank_change rank_lead 
 total_requests total_version_raises request_rate sink_distance_m noise_db rank hops"""
 
 
-def suite(config: Any, reference_policy: str) -> Suite:
-    """It compares defences, and not every undefended protocol again."""
-    defences = "watchdog", "trust", "ids-guard", "oracle", "ppo", "ppo-undefended"
-    cases = [f"attack={name}" for name in ("none", *config.attacks, "mixed")]
-    return Suite("attacks", cases, (reference_policy, *defences))
+def _suite(config: Any, reference_policy: str, agent: str, elsewhere: Mapping[str, str]) -> Suite:
+    """It compares defences at each dose. `elsewhere` gives some attacks another scenario."""
+    intensity, share = USUAL_DOSE["attack_intensity"], USUAL_DOSE["attacker_share"]
+    doses = [(i, share) for i in (0.15, 0.3, 0.6, intensity)] + [(intensity, s) for s in (0.2, 0.3)]
+    cases: list[tuple[str, ...]] = [("attack=none",)]
+    for name in (*config.attacks, "mixed"):
+        where = (f"scenario={elsewhere[name]}",) if name in elsewhere else ()
+        cases += [("attack=none", *where)] * bool(where)
+        cases += [
+            (f"attack={name}", *where, f"attack_intensity={i:g}", f"attacker_share={s:g}")
+            for i, s in doses
+        ]
+    return Suite(
+        "attacks", cases, (reference_policy, "watchdog", "trust", "ids-guard", "oracle", agent)
+    )
+
+
+CLUSTER_SUITE = _suite(ClusterAttackConfig, "leach-tuned", "grpo-guard", {})
+# Requests cost energy and hardly any packets, so only a lifetime shows their harm.
+ROUTING_SUITE = _suite(RoutingAttackConfig, "rpl-tuned", "es-guard", {"flooding": "lifetime-100"})
 
 
 def _attack(state: Any, config: Any) -> Array:
@@ -34,31 +52,34 @@ def _attack(state: Any, config: Any) -> Array:
 
 
 def _dataset(
-    config: Any, inputs: str, bases: Sequence[str], length: Mapping[str, Sequence[int]]
+    config: Any, inputs: Sequence[str], bases: Sequence[str], length: Mapping[str, Sequence[int]]
 ) -> Dataset:
     """A detector must also read networks in which its verdicts are acted on, so some defend."""
     trusting = (f"trust,least_trust=0.5,prior=60,base='{base}'" for base in bases)
     options = {
-        "attacker_share": (0.1, 0.1, 0.2, 0.3, 0.5),
-        "attack_intensity": (1, 1, 1, 0.6, 0.3),
-        "attack_duty": (1, 1, 1, 0.5),
+        "attacker_share": (0.1, 0.1, 0.1, 0.2, 0.3, 0.5),
+        "attack_intensity": (1, 1, 0.6, 0.3, 0.15),
+        "attack_duty": (1, 1, 1, 1, 0.5),
         "n_nodes": (60, 100, 100, 200),
         **length,
-        "attack": ("none", "mixed", "mixed", "mixed", *config.mixture()),
+        "attack": ("none", "mixed", "mixed", "mixed", "grayhole", *config.mixture()),
     }
     policies = (*bases, *trusting, f"oracle,base='{bases[0]}'")
-    return Dataset(f"{_COMMON_INPUTS} {inputs}".split(), _attack, policies, options)
+    return Dataset([*_COMMON_INPUTS.split(), *inputs], _attack, policies, options)
 
 
 _CLUSTER_BASES = [*[clustering.DATASET.policies[0]] * 2, *clustering.DATASET.policies]
 CLUSTER_DATASET = _dataset(
-    ClusterAttackConfig, _CLUSTER_INPUTS, _CLUSTER_BASES, {"max_rounds": (180,)}
+    ClusterAttackConfig,
+    [*_CLUSTER_INPUTS.split(), *CLUSTER_CLUES],
+    _CLUSTER_BASES,
+    {"max_rounds": (180,)},
 )
 ROUTING_DATASET = _dataset(
     RoutingAttackConfig,
-    _ROUTING_INPUTS,
-    routing.FULL_POWER_POLICIES,
-    {"duration_s": (150, 150, 300, 1000)},
+    [*_ROUTING_INPUTS.split(), *ROUTING_CLUES],
+    (f"{routing.FULL_POWER_POLICIES[0]},{_QUICK_TIMERS}", *routing.FULL_POWER_POLICIES),
+    {"duration_s": (150, 300, 300, 1000)},
 )
 
 
@@ -66,7 +87,7 @@ def _timing(base: Timing, *headline: SpeedRow) -> Timing:
     """The base's usual action, with nobody in quarantine."""
     name, usual = next(iter(base.actions.items()))
     return base._replace(
-        headline=(*headline, SpeedRow(target=0.005)),
+        headline=(*headline, SpeedRow(target=0.025)),
         options=_NO_DETECTORS | dict(base.options),
         actions={name: lambda mode, n: {**usual(mode, n), "quarantine": 0 if mode.choices else -1}},
     )

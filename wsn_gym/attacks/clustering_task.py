@@ -6,8 +6,8 @@ from wsn_gym.attacks.attackers import (
     count_steps_at_large,
     read_quarantine,
 )
-from wsn_gym.attacks.benchmark import CLUSTER_DATASET, CLUSTER_TIMING
-from wsn_gym.attacks.clustering import COUNTERS, count_honest_deliveries, watch_round
+from wsn_gym.attacks.benchmark import CLUSTER_DATASET, CLUSTER_SUITE, CLUSTER_TIMING
+from wsn_gym.attacks.clustering import CLUES, COUNTERS, count_honest_deliveries, watch_round
 from wsn_gym.attacks.config import ClusterAttackConfig
 from wsn_gym.attacks.reports import defence_metrics, under_attack
 from wsn_gym.attacks.state import AttackedClusterNet as Net
@@ -103,7 +103,8 @@ TASK = under_attack(
     summary="Elect heads and quarantine attackers. The score is the readings before a death.",
     features=lambda config: observation.features(config) + counter_features(COUNTERS),
     state=Net,
-    settings=lambda *given: base.TASK.settings(*given) | counter_settings(COUNTERS),
+    settings=lambda *given: base.TASK.settings(*given) | counter_settings(COUNTERS, CLUES),
+    record=(COUNTERS, CLUES),
     begin=begin,
     play=play,
     settle=settle,
@@ -111,6 +112,7 @@ TASK = under_attack(
     description="An attacking head lures members. Then a `blackhole` passes nothing on, a "
     "`grayhole` drops half, `flooding` sends many adverts, and `scheduling` gives all members one "
     "slot. The shaped reward pays for honest readings delivered, in place of nodes alive.",
+    suite=CLUSTER_SUITE,
     dataset=CLUSTER_DATASET,
     timing=CLUSTER_TIMING,
     metrics=metrics,

@@ -18,9 +18,12 @@ from wsn_gym.attacks.state import GIVEN, PLACEMENTS
 from wsn_gym.clustering.config import ClusterConfig
 from wsn_gym.core.config import MAX_STEPS, NetworkConfig, Share
 from wsn_gym.inputs.errors import InputError, unknown
-from wsn_gym.routing.config import RoutingConfig
+from wsn_gym.jit import maths
+from wsn_gym.physics.streams import NORMAL_QUANTILES
+from wsn_gym.routing.config import RoutingConfig, Spread
 
 USUAL_DOSE = {"attacker_share": 0.1, "attack_intensity": 1.0}
+_PATH_LOSS_EXPONENT = 3  # of an advert's strength, as in routing
 
 
 class AttackOptions(NetworkConfig):
@@ -133,10 +136,13 @@ class ClusterAttackConfig(ClusterConfig, AttackOptions):
     detectors: tuple[Any, ...] = ("leach-ids",)
     """Models whose predictions become columns. `[]` turns them off."""
     link_loss: Share = 0.02
-    """Chance that a link loses a round's packet."""
+    """Chance that a link loses a round's packet, and that a head's members collide by accident."""
+    shadowing_db: Spread = 4.0
+    """Spread of an advert's strength, drawn for each link in each round. Members join by it."""
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"link_loss": self.link_loss}
+        shadowed_m2 = maths.from_db(2 * self.shadowing_db * NORMAL_QUANTILES / _PATH_LOSS_EXPONENT)
+        return super().settings() | {"link_loss": self.link_loss, "shadowed_m2": shadowed_m2}
 
 
 class RoutingAttackConfig(RoutingConfig, AttackOptions):

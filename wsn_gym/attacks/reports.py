@@ -4,9 +4,9 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from wsn_gym.attacks.benchmark import suite
 from wsn_gym.attacks.config import USUAL_DOSE
 from wsn_gym.attacks.state import Attacked
+from wsn_gym.attacks.telemetry import Counters, clue_arrays, record_array
 from wsn_gym.core.arrays import Exposed, nodes_m
 from wsn_gym.core.showing import Column, Scene
 from wsn_gym.core.task import Task
@@ -46,12 +46,17 @@ def defence_metrics(net: Attacked) -> dict[str, float]:
 
 
 def under_attack(
-    base: Task, config: Any, meanings: Mapping[str, str], hidden: tuple[str, ...], **own: Any
+    base: Task,
+    config: Any,
+    meanings: Mapping[str, str],
+    hidden: tuple[str, ...],
+    record: tuple[Counters, Mapping[str, str]],
+    **own: Any,
 ) -> Task:
     """The base task with quarantine and the defence's metrics. `own` replaces its fields.
 
     `meanings` are of the metrics that it adds or changes. `hidden` names the base's exposed arrays
-    that count honest nodes only.
+    that count honest nodes only. `record` is its counters and its clues.
     """
     exposed: Mapping[str, Exposed] = {
         k: v._replace(rewards_only=v.rewards_only or k in hidden) for k, v in base.exposed.items()
@@ -68,7 +73,13 @@ def under_attack(
         "base_id": base.id,
         "config": config,
         "actions": {name: mode.with_quarantine() for name, mode in base.actions.items()},
-        "exposed": {**exposed, "quarantined": quarantined, "attackers": attackers},
+        "exposed": {
+            **exposed,
+            "quarantined": quarantined,
+            "attackers": attackers,
+            "record": record_array(*record),
+        },
+        "telemetry": {**base.telemetry, **clue_arrays(record[1])},
         "metric_meanings": {**base.metric_meanings, **meanings, **_MEANINGS},
         "columns": own.pop("columns") + _COLUMNS,
         # A protocol with no defence is tuned for peace, so that every attack meets the same one.
@@ -79,7 +90,6 @@ def under_attack(
         "scene": scene,
         "markers": {**base.markers, "attacker": ("D", "red"), "quarantined": ("X", "darkorange")},
         "description": f"{base.description} {_DESCRIPTION} {own.pop('description')}",
-        "suite": suite(config, base.reference_policy),
         "bound": None,
         "carried": None,
     }

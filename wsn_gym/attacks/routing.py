@@ -29,7 +29,7 @@ from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import MODES, WEIGHTS, ignore_action
-from wsn_gym.routing.protocol.queues import ORIGIN
+from wsn_gym.routing.protocol.queues import first_is_relayed
 from wsn_gym.routing.protocol.signalling import trigger_advert
 from wsn_gym.routing.protocol.tables import HOP_COST
 from wsn_gym.routing.radio.channel import find_receivers_in_range, frame_gain, noise_at_mw
@@ -48,6 +48,7 @@ from wsn_gym.routing.state import (
     NO_RANK,
     NONE,
     REQUEST,
+    RPL,
     RX,
     TX,
 )
@@ -59,6 +60,11 @@ CLAIMED_RANK = HOP_COST + 1  # that of a good neighbour of the sink
 _N_WEIGHTS = len(MODES["weights"].shared)
 
 COUNTERS = COMMON_COUNTERS | {
+    "total_handed": (
+        40,
+        "`handed`, summed since the start, less the packets that ran out of hops, lost their "
+        "route or found no free channel.",
+    ),
     "requests": (2, "Requests that it was overheard to send in the last second."),
     "version_raises": (1, "Its overheard adverts with a version that no neighbour had."),
     "claimed_rank": (16, "The rank that it was last overheard to advertise."),
@@ -70,6 +76,17 @@ COUNTERS = COMMON_COUNTERS | {
     "request_rate": (1, "`total_requests` / seconds played."),
 }
 COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
+CLUES = {
+    "rank_gap": "Its last overheard rank, less its parent's and less the cost of a perfect link. "
+    "Below 0, it lied or the watchers missed its parent's last advert.",
+    "total_rank_checks": "Its overheard adverts for which that gap was known.",
+    "total_low_ranks": "Those of them whose gap was below 0.",
+    "low_rank_share": "The share of such adverts, smoothed over the last ten.",
+    "recent_handed": "`handed`, summed with a memory of 100 s.",
+    "recent_missing": "The same of how far `forwarded` fell short of what was to be expected.",
+}
+CLUE: Any = namedtuple("CLUE", list(CLUES))(*range(len(CLUES)))
+_MEMORY_S, _MEMORY_ADVERTS = 100, 10
 
 
 @kernel
@@ -153,6 +170,22 @@ def _overhear_advert(net: Net, i: int, rank: float, version: int) -> None:
         if counters[COUNTER.claimed_rank, i] > 0:
             counters[COUNTER.rank_change, i] += abs(rank - counters[COUNTER.claimed_rank, i])
         counters[COUNTER.claimed_rank, i] = rank
+        _check_rank(net, i, rank)
+
+
+@kernel
+def _check_rank(net: Net, i: int, rank: float) -> None:
+    """Its data frames show who its parent is, and that parent's adverts are overheard too."""
+    clues, parent, sink = net.clues, net.parent[i], net.n_nodes
+    above = 0.0 if parent in (NONE, sink) else net.counters[COUNTER.claimed_rank, parent]
+    if parent == sink or above > 0:
+        link = 1.0 if net.signalling == RPL else net.hop_cost + net.etx_weight
+        gap = clues[CLUE.rank_gap, i] = rank - above - link
+        clues[CLUE.total_rank_checks, i] += 1
+        clues[CLUE.total_low_ranks, i] += gap < 0
+        clues[CLUE.low_rank_share, i] += (
+            (gap < 0) - clues[CLUE.low_rank_share, i]
+        ) / _MEMORY_ADVERTS
 
 
 @replaces(stages.drops_on_purpose, Net)
@@ -165,6 +198,14 @@ def _drops_on_purpose(net: Net, i: int) -> bool:
     return True
 
 
+@replaces(stages.excuse, Net)
+def _excuse(net: Net, i: int) -> None:
+    """Watchers read a packet's hops, hear of a lost route, and sense a busy channel too."""
+    if net.counters[COUNTER.total_handed, i] + net.counters[COUNTER.handed, i] >= 1:
+        net.counters[COUNTER.total_handed, i] -= 1
+        net.clues[CLUE.recent_missing, i] -= net.notice_chance[i]
+
+
 @replaces(stages.on_air, Net)
 def _overhear(net: Net, i: int, kind: int) -> None:
     if kind == REQUEST:
@@ -172,7 +213,7 @@ def _overhear(net: Net, i: int, kind: int) -> None:
         if lever(net, i, FLOOD) > 0:
             net.forged_frames[i] += 1
             record_attack(net, i)
-    elif kind == DATA and net.times_sent[i] == 0 and net.queue[i, net.queue_start[i], ORIGIN] != i:
+    elif kind == DATA and net.times_sent[i] == 0 and first_is_relayed(net, i):
         net.counters[COUNTER.forwarded, i] += overheard(net, i)
 
 
@@ -225,6 +266,11 @@ def _close_attacks(net: Net) -> None:
         counters[COUNTER.mean_rank_lead, i] += (
             counters[COUNTER.rank_lead, i] - counters[COUNTER.mean_rank_lead, i]
         ) / 20
+    handed, missing = net.clues[CLUE.recent_handed], net.clues[CLUE.recent_missing]
+    for i in range(net.n_nodes):
+        expected = counters[COUNTER.handed, i] * net.notice_chance[i]
+        handed[i] += counters[COUNTER.handed, i] - handed[i] / _MEMORY_S
+        missing[i] += expected - counters[COUNTER.forwarded, i] - missing[i] / _MEMORY_S
 
 
 @kernel

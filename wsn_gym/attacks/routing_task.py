@@ -1,10 +1,10 @@
 """WSNRoutingAttack-v0, put together for the engine."""
 
 from wsn_gym.attacks.attackers import choose_attackers
-from wsn_gym.attacks.benchmark import ROUTING_DATASET, ROUTING_TIMING
+from wsn_gym.attacks.benchmark import ROUTING_DATASET, ROUTING_SUITE, ROUTING_TIMING
 from wsn_gym.attacks.config import RoutingAttackConfig
 from wsn_gym.attacks.reports import defence_metrics, under_attack
-from wsn_gym.attacks.routing import CLAIMED_RANK, COUNTERS, falsified, lures
+from wsn_gym.attacks.routing import CLAIMED_RANK, CLUES, COUNTERS, falsified, lures
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
     counter_features,
@@ -84,13 +84,15 @@ TASK = under_attack(
     summary="Route packets and quarantine attackers. The score is the share delivered.",
     features=features,
     state=Net,
-    settings=lambda *given: base.settings(*given) | counter_settings(COUNTERS),
+    settings=lambda *given: base.settings(*given) | counter_settings(COUNTERS, CLUES),
+    record=(COUNTERS, CLUES),
     begin=begin,
     settle=settle,
     observe=observe,
     description="A `blackhole` advertises a low rank and drops all packets, and a `grayhole` drops "
     "half. `flooding` sends many requests, `version` makes the network rebuild, `rank` "
     "advertises a false rank, and `jamming` sends noise over the data frames that it hears.",
+    suite=ROUTING_SUITE,
     dataset=ROUTING_DATASET,
     timing=ROUTING_TIMING,
     metrics=lambda net: base.TASK.metrics(net) | defence_metrics(net),

@@ -5,6 +5,7 @@ import numpy as np
 from wsn_gym.clustering.state import ClusterNet
 from wsn_gym.jit.rows import Array, array, scalar, setting
 from wsn_gym.physics.network import Network
+from wsn_gym.physics.streams import N_QUANTILES
 from wsn_gym.routing.state import RoutingNet
 
 PLACEMENTS = ("random", "spread", "near_sink")
@@ -48,13 +49,17 @@ class Attacked(Network):
     n_counters: int = setting(np.int64)
     counters: Array = array(np.float32, "n_counters", "n_nodes")  # in physical units
     counter_scales: Array = array(np.float32, "n_counters")
+    n_clues: int = setting(np.int64)
+    clues: Array = array(np.float32, "n_clues", "n_nodes")  # counters that have no column
 
 
 class AttackedClusterNet(ClusterNet, Attacked):
     link_loss: float = setting()
+    shadowed_m2: Array = array(np.float64, N_QUANTILES)  # what 1 m² can seem to be
     delivered_before_first_death: int = scalar(np.int64)
     dropped_attack: int = scalar(np.int64)
     colliding: Array = array(np.bool_, "n_places")  # it gave all its members one slot
+    detour: Array = array(np.float32, "n_places")  # of this round; see the clue `total_detour`
     carried: Array = array(np.int32, "n_places")  # children's packets that it passed on
 
 

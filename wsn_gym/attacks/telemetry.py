@@ -1,16 +1,21 @@
 """What neighbours notice. Each node watches its five nearest, and each watcher misses some."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from wsn_gym.attacks.state import N_WATCHED, Attacked
+from wsn_gym.core.arrays import Exposed
 from wsn_gym.core.features import Feature
 from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import WATCH, stream, uniform
 
-# name -> (the value that reads as 0.5, meaning). Every list of counters starts with these.
+Counters = Mapping[str, tuple[float, str]]  # name -> (the value that reads as 0.5, meaning)
+
+# Every list of counters starts with these.
 COMMON_COUNTERS = {
     "quarantined": (1, "1 if the node was in quarantine in the last step."),
     "watchers": (5, "The living nodes that watch it."),
@@ -31,18 +36,42 @@ QUARANTINED, WATCHERS, HANDED, FORWARDED, ADVERTS = range(5)
 TOTAL_HANDED, TOTAL_FORWARDED, TOTAL_ADVERTS, FORWARDING, SHORTFALL = range(5, len(COMMON_COUNTERS))
 
 
-def counter_features(counters: Mapping[str, tuple[float, str]]) -> tuple[Feature, ...]:
+def counter_features(counters: Counters) -> tuple[Feature, ...]:
     return tuple(
         Feature(name, meaning, scale, saturates=True, formula=f"x / (x + {scale:g})")
         for name, (scale, meaning) in counters.items()
     )
 
 
-def counter_settings(counters: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
+def counter_settings(counters: Counters, clues: Mapping[str, str]) -> dict[str, Any]:
     return {
         "n_counters": len(counters),
         "counter_scales": [scale for scale, _ in counters.values()],
+        "n_clues": len(clues),
     }
+
+
+def clue_arrays(clues: Mapping[str, str]) -> dict[str, Exposed]:
+    """Clues sum up a node's history, so that a detector needs only a short window."""
+    return {
+        name: Exposed(meaning, functools.partial(_read_clue, k))
+        for k, (name, meaning) in enumerate(clues.items())
+    }
+
+
+def _read_clue(index: int, state: Attacked) -> Array:
+    return state.clues[:, index]
+
+
+def record_array(counters: Counters, clues: Mapping[str, str]) -> Exposed:
+    fields = np.dtype([(name, np.float32) for name in (*counters, *clues)])
+
+    def read(state: Attacked) -> Array:
+        values = np.concatenate([state.counters, state.clues], axis=1).swapaxes(1, 2)
+        return np.ascontiguousarray(values).view(fields)[..., 0]
+
+    meaning = "(n_envs, N) for each counter and clue, by name, as in `record['handed']`"
+    return Exposed(meaning, read)
 
 
 @kernel
@@ -54,6 +83,8 @@ def follow_watchers(net: Attacked) -> None:
         return
     for counter in range(net.n_counters):
         net.counters[counter][:] = 0.0
+    for clue in range(net.n_clues):
+        net.clues[clue][:] = 0.0
     net.counters[FORWARDING][:] = 1.0
     net.watched_alive = -1
     count_watchers(net)

@@ -96,11 +96,11 @@ def _bill_readings(net: ClusterNet) -> None:
     for i in range(net.n_nodes):
         packet_j[i] = net.packet_bits * send_j_per_bit(net, net.link_m2[i])
     for i in range(net.n_nodes):
-        bill_node(net, i, net.packets_in[i], net.head[i], packet_j[i])
+        _bill_node(net, i, net.packets_in[i], net.head[i], packet_j[i])
 
 
 @kernel
-def bill_node(net: ClusterNet, i: int, received: float, fuses: bool, packet_j: float) -> None:
+def _bill_node(net: ClusterNet, i: int, received: float, fuses: bool, packet_j: float) -> None:
     """Write a node's bill for its own packet, and for those that it received."""
     rx_j, fusion_j, onward_j = members_cost_j(net, received, fuses, packet_j, net.fusion_ratio)
     relay_rx_j, _, relay_tx_j = members_cost_j(net, net.packets_relayed[i], False, packet_j, 1.0)

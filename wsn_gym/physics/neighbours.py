@@ -21,6 +21,13 @@ from wsn_gym.physics.topology import distance2_m2, square_m2
 @kernel
 def list_neighbours(net: Network) -> None:
     ranks = _start_search(net)
+    rank_nearest(net, ranks)
+    _write_lists(net, ranks)
+
+
+@kernel
+def rank_nearest(net: Network, ranks: int) -> None:
+    """Find every node's nearest few among the candidates that `sort_into_tiles` has sorted."""
     for tile in range(net.n_boxes // 2, net.n_boxes):
         start_tile(net, tile, ranks)
         while True:
@@ -29,7 +36,6 @@ def list_neighbours(net: Network) -> None:
                 break
             for c in net.candidates[:count]:
                 _offer(net, tile, ranks, c)
-    _write_lists(net, ranks)
 
 
 @kernel

@@ -5,6 +5,7 @@ the thread, or on how many draws another part of the model made.
 """
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,6 +16,14 @@ from wsn_gym.physics.network import Network
 
 LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS, TIMERS, ATTACK, WATCH = range(10)
 EVENTS, OWN_ATTACK = 10, 11
+
+# A key's lowest bits pick one of these far quicker than `normal` draws. They are rounded, because
+# their last bits come from the C library's logarithm.
+N_QUANTILES = 512
+QUANTILE_MASK = np.uint64(N_QUANTILES - 1)
+NORMAL_QUANTILES = np.round(
+    [NormalDist().inv_cdf((k + 0.5) / N_QUANTILES) for k in range(N_QUANTILES)], 12
+)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from statistics import NormalDist
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -21,20 +20,17 @@ from wsn_gym.inputs.errors import InputError, describe, unknown
 from wsn_gym.inputs.files import read_toml
 from wsn_gym.inputs.options import names_file
 from wsn_gym.jit import maths
+from wsn_gym.physics.streams import NORMAL_QUANTILES
 from wsn_gym.routing.radio.k7 import read_trace
 from wsn_gym.routing.radio.profiles import PROFILES, RadioProfile
 from wsn_gym.routing.radio.trace_layout import fitted_positions_m
-from wsn_gym.routing.state import ADVERT, N_QUANTILES, NEGLIGIBLE, PROBE, SIGNALLING
+from wsn_gym.routing.state import ADVERT, NEGLIGIBLE, PROBE, SIGNALLING
 
 Level = Annotated[float, Field(ge=-150, le=150)]
 Load = Annotated[float, Field(ge=0, le=1000)]
 Spread = Annotated[float, Field(ge=0, le=20)]
 
 _REFERENCE_NODES, _REFERENCE_FIELD_M, _REFERENCE_HOPS = 100, 250.0, 16
-# Rounded, because the last bits come from the C library's logarithm.
-_QUANTILES = np.round(
-    [NormalDist().inv_cdf((k + 0.5) / N_QUANTILES) for k in range(N_QUANTILES)], 12
-)
 _TIMERS = (
     "trickle_min_s",
     "trickle_doublings",
@@ -280,7 +276,7 @@ class RoutingConfig(NetworkConfig):
                 "uses_of0": self.objective_function == "of0",
                 "fadings_per_s": 1 / self.fading_s,
                 "gain_at_1m": maths.from_db(full_dbm - self.loss_at_1m_db),
-                "spread_gains": maths.from_db(np.outer(spreads_db, _QUANTILES)),
+                "spread_gains": maths.from_db(np.outer(spreads_db, NORMAL_QUANTILES)),
                 "floor_mw": maths.from_db(self.noise_dbm),
                 "faintest_gain": maths.from_db(faintest_dbm),
                 "reach_m2": maths.from_db(2 * reach_db / self.path_loss_exponent),

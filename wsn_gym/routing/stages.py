@@ -36,3 +36,8 @@ def on_air(net: RoutingNet, i: int, kind: int) -> None:
 def is_jammed(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
     """Whether a data frame that would otherwise have been decoded is lost."""
     return False
+
+
+@stage
+def excuse(net: RoutingNet, i: int) -> None:
+    """A packet that a relay took has run out of hops, lost its route, or found no free channel."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from wsn_gym.jit.rows import Array, array, scalar, setting
 from wsn_gym.physics.network import Network
+from wsn_gym.physics.streams import N_QUANTILES
 
 CAUSES = ("tx", "rx", "control", "listening")
 TX, RX, CONTROL, LISTENING = range(len(CAUSES))
@@ -25,7 +26,6 @@ NEGLIGIBLE = 1 / 64  # of the noise floor: interference this weak before shadowi
 NO_RANK = 1e9
 TABLE_SIZE = 10
 MAX_CACHED_RECEIVERS = 128
-N_QUANTILES = 512
 N_LATENCY_BINS = 768
 N_LEVELS = 8
 

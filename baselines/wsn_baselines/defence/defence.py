@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+
 import wsn_gym
 from wsn_baselines.wrapper import Wrapper
 from wsn_gym.compiling import Array
@@ -39,7 +41,17 @@ class Defence(Wrapper):
         raise NotImplementedError
 
     def act(self, obs: Array) -> Array:
-        return self.quarantine(self.base_actions(obs), self.suspects(obs))
+        suspects = self.suspects(obs)
+        if self.clustered and self.config.action in ("heads", "relays"):
+            obs = self._as_dead(obs, suspects)
+        return self.quarantine(self.base_actions(obs), suspects)
+
+    def _as_dead(self, obs: Array, suspects: Array) -> Array:
+        """A barred node spends little. A base that elects rich nodes would elect it for ever."""
+        rows = obs.reshape(len(obs), self.config.n_nodes, -1).copy()
+        for name in "alive", "energy_j":
+            rows[..., self.locate_column(name)[0]] *= ~np.asarray(suspects, bool)
+        return rows.reshape(obs.shape)
 
     @property
     def clustered(self) -> bool:

@@ -12,7 +12,7 @@ from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
 _DETECTORS = {"WSNClusterAttack-v0": "leach-ids", "WSNRoutingAttack-v0": "rpl-ids"}
-_LADDER = {"threshold": (0.7, 0.85, 0.95)}
+_LADDER = {"threshold": (0.8, 0.9, 0.97)}
 
 
 class IdsGuard(Defence):

@@ -8,7 +8,7 @@ from wsn_baselines.defence.defence import Defence
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array
 
-_LADDERS = {"least_trust": (0.4, 0.5, 0.6, 0.7, 0.8), "prior": (2, 6, 20, 60, 200)}
+_LADDERS = {"least_trust": (0.5, 0.6, 0.7, 0.8, 0.9), "prior": (2, 6, 20, 60, 200)}
 _PACKETS_PER_FORGERY = 20
 _HONEST_REQUESTS_PER_S = 0.2
 

@@ -10,11 +10,11 @@ _CLUSTER_LADDERS = {
     "least_handed": (8, 16, 32, 64, 128),
     "least_forwarding": (0.3, 0.45, 0.6, 0.7, 0.8),
     "most_adverts": (1.5, 3, 6),
-    "most_repeats": (0.5, 2.5, 6.5),
+    "most_repeats": (2.5, 6.5, 12.5, 20.5, 32.5),
 }
 _ROUTING_LADDERS = {
     "least_handed": (15, 60, 240, 960),
-    "least_forwarding": (0.3, 0.45, 0.6, 0.7),
+    "least_forwarding": (0.45, 0.6, 0.7, 0.8, 0.9),
     "most_request_rate": (0.25, 1, 4),
     "most_version_raises": (1.5, 3.5, 7.5),
     "most_metres_per_rank": (14, 17, 20, 24, 30),

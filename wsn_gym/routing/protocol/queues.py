@@ -126,6 +126,8 @@ def hand_over(net: RoutingNet, sender: int, receiver: int, rank_error: bool) -> 
         drop(net, receiver, origin, ATTACK)
     elif hops >= net.hop_limit or errors > 1:
         drop(net, receiver, origin, HOP_LIMIT)
+        if net.parent[receiver] != NONE:
+            stages.excuse(net, receiver)
         if errors > 1:
             trickle.start_over(net, receiver)
     else:
@@ -161,10 +163,23 @@ def release_first(net: RoutingNet, i: int, reason: int) -> None:
 
 
 @kernel
+def first_is_relayed(net: RoutingNet, i: int) -> bool:
+    """Also if it is the node's own packet, which has come back round a loop."""
+    return bool(net.queue[i, net.queue_start[i], HOPS] > 0)
+
+
+@kernel
+def excuse_first(net: RoutingNet, i: int) -> None:
+    if first_is_relayed(net, i):
+        stages.excuse(net, i)
+
+
+@kernel
 def drop_unroutable(net: RoutingNet, i: int) -> None:
     """Drop what a node with no route has held for long enough, or all that a dead node holds."""
     patience_us = _ROUTE_WAIT_US if net.signalling == ON_DEMAND and net.alive[i] else -1
     while net.queue_length[i] and net.serving[i] != DATA:  # the radio still has the first
         if net.now_us - net.queue[i, net.queue_start[i], QUEUED_US] < patience_us:
             return
+        excuse_first(net, i)
         release_first(net, i, NO_ROUTE if net.alive[i] else DEAD_NODE)

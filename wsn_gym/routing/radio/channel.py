@@ -11,13 +11,12 @@ import numpy as np
 
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
-from wsn_gym.physics.streams import CHANNEL, episode_stream, fold, uniform
+from wsn_gym.physics.streams import CHANNEL, QUANTILE_MASK, episode_stream, fold, uniform
 from wsn_gym.physics.topology import distance2_m2, find_within, square_m2
-from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, N_QUANTILES, NEGLIGIBLE, NONE, RoutingNet
+from wsn_gym.routing.state import MAX_CACHED_RECEIVERS, NEGLIGIBLE, NONE, RoutingNet
 
 _SHADOWING, _FADING, _JITTER = range(3)
 _INTERFERERS, _TRACE = range(2)
-_QUANTILE_MASK = np.uint64(N_QUANTILES - 1)
 
 
 @kernel
@@ -35,7 +34,7 @@ def _link_key(net: RoutingNet, a: int, b: int) -> np.uint64:
 
 @kernel
 def _spread(net: RoutingNet, kind: int, key: np.uint64) -> float:
-    return float(net.spread_gains[kind, key & _QUANTILE_MASK])
+    return float(net.spread_gains[kind, key & QUANTILE_MASK])
 
 
 @kernel

@@ -7,6 +7,7 @@ A busy radio goes round three states. It is `BACKING_OFF` until it has assessed 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.routing import stages
 from wsn_gym.routing.protocol import frames
+from wsn_gym.routing.protocol.queues import excuse_first
 from wsn_gym.routing.radio.channel import find_receivers_in_range
 from wsn_gym.routing.radio.reception import (
     END_US,
@@ -177,5 +178,7 @@ def _finish_attempt(net: RoutingNet, i: int, acknowledged: bool, on_air: bool) -
         net.acknowledged[i] += acknowledged
     net.failures[i] += not acknowledged
     if acknowledged or net.failures[i] > net.retries or net.receiver[i] == NONE:
+        if net.serving[i] == DATA and not net.times_sent[i]:
+            excuse_first(net, i)
         frames.finish(net, i, int(net.serving[i]), acknowledged, on_air)
         _release(net, i)
