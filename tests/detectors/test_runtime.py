@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from wsn_gym import InputError
 from wsn_gym.detectors.catalogue import KINDS, WEIGHTS_FOLDER
 from wsn_gym.detectors.data import Data
 from wsn_gym.detectors.scoring import score
+from wsn_gym.envs.registry import load_task
 
 
 class Echo:
@@ -76,6 +78,28 @@ def test_one_networks_restart_leaves_the_others_windows_alone():
 def test_a_detector_that_does_not_fit_is_refused_at_once(env_id, detectors, message):
     with pytest.raises(InputError, match=message):
         gym.make(env_id, detectors=detectors)
+
+
+@pytest.mark.parametrize("env_id", [CLUSTER_ATTACK, ROUTING_ATTACK])
+def test_skipping_unchanged_nodes_and_steps_gives_what_scoring_every_node_would(env_id):
+    shipped = wsn_gym.load_detector(load_task(env_id).config.from_options({}).detectors[0])
+    always = SimpleNamespace(
+        **{name: getattr(shipped, name) for name in ("inputs", "window", "outputs", "predict")},
+        name="always",
+    )
+    limit = {"max_rounds" if env_id == CLUSTER_ATTACK else "duration_s": 21}
+    options = {"n_nodes": 15, "attack_start": 0, "detectors": [shipped.name, always], **limit}
+    batch, n_outputs = gym.make_vec(env_id, 2, **options), len(shipped.outputs)
+    policy = wsn_gym.make_policy("random", batch, 0)
+    obs, due = batch.reset(seed=0)[0], np.zeros((2, 15, n_outputs))
+    for step in range(50):
+        rows, fresh = obs.reshape(2, 15, -1), batch.engine.state.step % shipped.stride == 0
+        due[fresh] = rows[fresh, :, -n_outputs:]
+        assert rows[..., -2 * n_outputs : -n_outputs] == pytest.approx(due, abs=1e-5)
+        obs = batch.step(policy.predict(obs)[0])[0]
+        if step == 6:  # from here on, the two networks are due in different steps
+            obs = batch.reset(options={"reset_mask": np.array([True, False])})[0]
+    assert shipped.stride > 1
 
 
 def test_inference_can_cost_energy():

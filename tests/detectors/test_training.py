@@ -214,3 +214,30 @@ def test_public_data_reads_as_published(public_data, name, rows, n_features, cla
     data = Data.read(public_data / name)
     assert (len(data.feature_names()), data.classes()) == (n_features, classes.split())
     assert rows is None or len(data.table) == rows
+
+
+def test_a_stride_is_scored_as_it_would_be_seen():
+    data = Data.of(toy_table(), "toy")
+    assert data.last_scored(np.arange(17, 26), 3).tolist() == [15, 18, 18, 20, 20, 20, 23, 23, 23]
+
+    def accuracy(stride):
+        plan = Plan("leach-ids", "forest", window=2, stride=stride, without=["Noise"])
+        detector = train(plan, data)
+        assert (detector.window, detector.inputs) == (2, ["signal", "kind"])
+        return score(detector, data).overall.accuracy.iloc[0]
+
+    # Labels are drawn afresh in each step, so a stale answer is right only by chance.
+    assert accuracy(1) > 0.97 and accuracy(2) == pytest.approx(0.5 + 0.5 * 0.52, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "sequential", "message"),
+    [
+        ("leach-ids", {"stride": 2}, False, "columns node and step"),
+        ("leach-ids", {"without": ["signl"]}, True, "Did you mean 'signal'"),
+        ("energy", {"stride": 2}, True, "leave out --stride"),
+    ],
+)
+def test_windows_and_inputs_that_cannot_be_are_refused(name, settings, sequential, message):
+    with pytest.raises(InputError, match=message):
+        train(Plan(name, **settings), Data.of(toy_table(sequential), "toy"))

@@ -100,6 +100,14 @@ def train_detector(
     ] = None,
     size: Annotated[str | None, Option(help="compact, the default, or paper.")] = None,
     select: Annotated[str | None, Option(help="An optimiser to choose features, or none.")] = None,
+    without: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMNS", help="Inputs to leave out, separated by commas."),
+    ] = None,
+    window: Annotated[
+        int | None, Option(min=2, max=1000, help="Steps that it reads; by default 10.")
+    ] = None,
+    stride: Annotated[int, Option(min=1, help="It will run once in so many steps.")] = 1,
     epochs: Annotated[int | None, Option(min=1, help="By default, 20.")] = None,
     epoch_rows: Annotated[
         int | None, Option(min=16, help="The most rows that an epoch draws; by default 100,000.")
@@ -126,6 +134,8 @@ def train_detector(
         _refuse({"jobs": jobs}, "with --data, since nothing is simulated")
     else:
         _refuse({"label": label, "class_name": class_names}, "without --data")
+    unwanted = [column for text in without or () for column in text.split(",")]
+    given |= {"window": window, "stride": stride, "without": unwanted}
     plan = Plan(name, model, select=select, seed=seed, normal=normal, **given)
     resume(out, plan)  # refuses another's folder before the slow work
     if data:

@@ -115,6 +115,10 @@ class Data:
         gathered[back < self._first[rows, None]] = blank
         return gathered
 
+    def last_scored(self, rows: Array, stride: int) -> Array:
+        """For each row, the one whose result a detector with that stride would be showing."""
+        return rows - (rows - self._first[rows]) % stride
+
     def classes(self) -> list[str]:
         """In alphabetical order, after any that is spelt as harmless."""
         counts = label_text(self.table["label"]).value_counts()

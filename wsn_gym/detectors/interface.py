@@ -17,3 +17,5 @@ class Detector(Protocol):
 
 class StoredDetector:
     """A detector that we trained. It treats each node apart, and its columns lie in [0, 1]."""
+
+    stride: int  # it runs in every so many steps, and its columns stand in between

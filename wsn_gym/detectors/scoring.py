@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn import metrics
 
 from wsn_gym.detectors.data import Data
-from wsn_gym.detectors.interface import Detector
+from wsn_gym.detectors.interface import Detector, StoredDetector
 from wsn_gym.detectors.labels import HOW_TO_NAME, attack_outputs, harmless, label_text
 from wsn_gym.detectors.splits import rows_to_score
 from wsn_gym.inputs.errors import InputError
@@ -44,7 +44,8 @@ def score(detector: Detector, data: Data, normal: str = "") -> Scores:
         classes, truth, trivial = _true_classes(detector, data, normal)
     rows, part = rows_to_score(detector, data, values)
     truth, began = truth[rows], time.perf_counter()
-    chunks = np.array_split(rows, -(-len(rows) // _CHUNK))
+    stride = detector.stride if isinstance(detector, StoredDetector) else 1
+    chunks = np.array_split(data.last_scored(rows, stride), -(-len(rows) // _CHUNK))
     predicted = np.concatenate(
         [detector.predict(data.windows(values, r, detector.window)[None])[0] for r in chunks]
     )

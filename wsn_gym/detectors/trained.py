@@ -20,7 +20,7 @@ from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, reading
 from wsn_gym.jit.rows import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no stride
 _WEIGHTS, _ESTIMATOR, _ROWS = "weights.safetensors", "estimator.skops", "rows.safetensors"
 _CHUNK = 2048
 
@@ -54,6 +54,7 @@ class TrainedDetector(StoredDetector):
     target_unit: float = 1.0
     notes: dict[str, Any] = field(default_factory=dict)  # how it was made
     normal: str = ""  # the harmless class, if the user named it
+    stride: int = 1
 
     def __post_init__(self) -> None:
         self.scaler = Scaler(*self.scaler)

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from wsn_gym.detectors.learners.networks import NETWORKS, Tokens
 from wsn_gym.detectors.learners.scaling import Scaler
 from wsn_gym.detectors.learners.selection import select_features
 from wsn_gym.detectors.splits import SeenRows, scaler_rows, split
+from wsn_gym.detectors.tables.reading import plain
 from wsn_gym.detectors.trained import TrainedDetector
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit.rows import Array
@@ -39,9 +40,13 @@ class Plan:
     seed: int = 0
     device: str = "auto"
     normal: str = ""  # the label of the harmless class
+    window: int | None = None  # by default WINDOW, if the rows have a history
+    stride: int = 1
+    without: list[str] = field(default_factory=list)  # columns that it must not read
 
     def __post_init__(self) -> None:
-        find_kind(self.name)
+        if find_kind(self.name).target and self.stride > 1:
+            raise InputError("A forecast holds for one step, so leave out --stride.")
         if self.model and self.model not in {*NETWORKS, *ESTIMATORS}:
             raise unknown("model", self.model, [*NETWORKS, *ESTIMATORS])
         if self.size not in _SCHEDULES:
@@ -57,7 +62,7 @@ def resume(folder: Path, plan: Plan, data: Data | None = None) -> TrainedDetecto
     if (folder / DESCRIPTION).is_file():
         detector = TrainedDetector.load(folder)
         same_data = data is None or detector.notes.get("data_sha256") == data.digest
-        if same_data and detector.notes.get("plan") == asdict(plan):
+        if same_data and "plan" in detector.notes and Plan(**detector.notes["plan"]) == plan:
             return detector
     raise InputError(f"{folder} is not empty, and is not this command's. Use another --out.")
 
@@ -67,7 +72,7 @@ def train(
 ) -> TrainedDetector:
     kind, began = find_kind(plan.name), time.perf_counter()
     rng, classes = np.random.default_rng(plan.seed), None if kind.target else data.classes()
-    normal, names = data.find_label(plan.normal, classes), data.feature_names()
+    normal, names = data.find_label(plan.normal, classes), _inputs(plan, data)
     if not names or (kind.target and kind.target not in names):
         raise InputError(
             f"The data has no column {kind.target or 'other than identifiers and the label'}."
@@ -106,7 +111,7 @@ def train(
         plan.model or kind.model,
         plan.size,
         [name for name, keep in zip(names, kept, strict=True) if keep],
-        WINDOW if data.sequential else 1,
+        (plan.window or WINDOW) if data.sequential else 1,
         classes or [kind.target],
         scaler.pick(kept),
         categories,
@@ -114,6 +119,7 @@ def train(
         unit,
         notes,
         normal,
+        plan.stride,
     )
     detector.seen_rows = SeenRows.of(data, values[:, kept], parts)
     scaled, blank = (detector.scaler.apply(v[..., kept]) for v in (values, np.zeros(len(names))))
@@ -135,6 +141,15 @@ def train(
         )
     notes["training_s"] = round(time.perf_counter() - began, 1)
     return detector.place(plan.device)
+
+
+def _inputs(plan: Plan, data: Data) -> list[str]:
+    if not data.sequential and (plan.window or plan.stride > 1):
+        raise InputError("--window and --stride need data with the columns node and step.")
+    names, unwanted = data.feature_names(), set(map(plain, plan.without))
+    for name in unwanted - set(names):
+        raise unknown("input", name, names)
+    return [name for name in names if name not in unwanted]
 
 
 def _fit_network(

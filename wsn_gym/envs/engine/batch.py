@@ -173,7 +173,7 @@ class Engine:
         return ended
 
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
-        before, windows = self.state.copy(), [d.windows for d in self._detections]
+        before, memories = self.state.copy(), [d.memory for d in self._detections]
         task, config, state, was = self.task, self.config, self.state, before.records["status"]
         running = was == RUNNING
         try:
@@ -194,8 +194,8 @@ class Engine:
             return self._add_features(obs, was <= RUNNING), rewards, ended
         except BaseException:
             self.state.block[:] = before.block
-            for detection, kept in zip(self._detections, windows, strict=True):
-                detection.windows = kept
+            for detection, kept in zip(self._detections, memories, strict=True):
+                detection.memory = kept
             raise
 
     def _clear_own_metrics(self, begun: Array) -> None:

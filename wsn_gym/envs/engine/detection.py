@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,14 @@ class Telemetry:
         return values
 
 
+class Memory(NamedTuple):
+    """It is replaced and never changed, so that a failed step can be undone."""
+
+    windows: Array  # (n_envs, N, window, inputs)
+    scored: Array  # each node's window when it was last scored
+    columns: Array  # and the result
+
+
 class Detection:
     """One detector. A window is cleared to zeros when its network starts an episode."""
 
@@ -50,7 +58,8 @@ class Detection:
         self._telemetry = Telemetry(
             task, built_in, detector.inputs, f"The detector {detector.name!r}"
         )
-        self.windows = np.zeros((*shape, detector.window, len(detector.inputs)), np.float32)
+        blank = np.zeros((*shape, detector.window, len(detector.inputs)), np.float32)
+        self.memory = Memory(blank, blank, np.zeros((*shape, len(detector.outputs)), np.float32))
         scales = {f.name: f.scale for f in built_in if f.name == "energy_j"}
         limits: dict[str, Any] = (
             {"low": 0.0, "high": 1.0} if self._ours else {"low": -LARGEST, "high": LARGEST}
@@ -67,21 +76,26 @@ class Detection:
         self._per_unit = np.array([1 / feature.scale for feature in self.features])
 
     def advance(self, task: Task, state: Network, rows: Array, moved: Array) -> Array:
-        """The columns, (n_envs, N, outputs), of the networks that `moved`; 0 for the others.
-
-        `windows` is replaced and never changed, so that a failed step can be undone.
-        """
-        latest = self._telemetry.read(task, state, rows)[:, :, None]
-        windows = np.concatenate([self.windows[:, :, 1:], latest], axis=2)
-        windows[state.records["step"] == 0, :, :-1] = 0.0
-        windows[~moved] = self.windows[~moved]
-        columns = np.zeros((*rows.shape[:2], len(self.features)))
-        # Our own models treat each node apart, so they can skip the dead.
-        chosen = state.alive & moved[:, None] if self._ours else moved
+        """The columns, (n_envs, N, outputs), of the networks that `moved`; 0 for the others."""
+        before, scored, columns = self.memory
+        steps, latest = state.records["step"], self._telemetry.read(task, state, rows)
+        windows = np.concatenate([before[:, :, 1:], latest[:, :, None]], axis=2)
+        if not steps.all():
+            windows[steps == 0, :, :-1] = 0.0
+        if not moved.all():
+            windows[~moved] = before[~moved]
+        shown = chosen = moved
+        if isinstance(self._detector, StoredDetector):  # it treats each node apart
+            shown = state.alive & moved[:, None]
+            chosen = shown & (steps % self._detector.stride == 0)[:, None]
+            if chosen.any():
+                chosen &= (windows != scored).any(axis=(2, 3)) | (steps == 0)[:, None]
         if chosen.any():
-            columns[chosen] = self._predict(windows[chosen])
-        self.windows = windows
-        return columns
+            scored, columns = scored.copy(), columns.copy()
+            scored[chosen] = asked = windows[chosen]
+            columns[chosen] = self._predict(asked)
+        self.memory = Memory(windows, scored, columns)
+        return columns * shown.reshape(len(shown), -1, 1)
 
     def _predict(self, windows: Array) -> Array:
         if self._ours and self._process_id != os.getpid():  # it may have to leave the GPU
