@@ -14,10 +14,17 @@ def _fill(page: str, markdown: str) -> None:
     (_DOCS / page).write_text(f"{head}{_MARK}\n\n{tight.strip()}\n", "utf-8")
 
 
+def _is_shown(table: str) -> bool:
+    """Not the tests, and of an attack only the usual dose. One table holds the others' scores."""
+    title = table.splitlines()[0]
+    is_usual = "attack_intensity" not in title or title.endswith("intensity=1 attacker_share=0.1")
+    return is_usual and " against " not in title
+
+
 if __name__ == "__main__":
     results = Path(sys.argv[1])
     tables = re.split("(?m)^(?=### )", (results / "all" / "tables.md").read_text("utf-8"))[1:]
-    _fill("leaderboard.md", "".join(t for t in tables if "score against" not in t.splitlines()[0]))
+    _fill("leaderboard.md", "".join(filter(_is_shown, tables)))
     _fill(
         "papers.md", "\n".join(p.read_text("utf-8") for p in sorted(results.glob("*/verdicts.md")))
     )

@@ -151,7 +151,8 @@ def report(
             tests.print()
         if writer:
             writer.add(standings, traces)
-    for exposure in exposures(results):
-        exposure.table().print()
+    found = list(exposures(results))
+    for table in (table for exposure in found for table in exposure.tables()):
+        table.print()
     if writer:
-        writer.finish()
+        writer.finish(found)

@@ -15,7 +15,8 @@ class Suite(NamedTuple):
 
     Args:
         name: The suite, which several environments may share.
-        cases: One `key=value` option for each table.
+        cases: One `key=value` option for each table, or several. The user can then still set
+            or sweep all but the first.
         policies: The policies that run unless the user names some. Empty means all that fit.
         planners: For each track, its strongest policy. Where that averages a score under 1, the
             suite leaves the track out.
@@ -26,7 +27,7 @@ class Suite(NamedTuple):
     """
 
     name: str
-    cases: Sequence[str]
+    cases: Sequence[str | tuple[str, ...]]
     policies: Sequence[str] = ()
     planners: Mapping[str, str] = {}
     own_policies: Mapping[str, Sequence[str]] = {}

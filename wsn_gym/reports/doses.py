@@ -1,6 +1,9 @@
 """What a study of several doses of attack says about each defence: its worst case, and its cost."""
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from wsn_gym.reports.standings import Standings
@@ -9,6 +12,7 @@ from wsn_gym.study.jobs import Case
 
 _DOSES = {"attack_intensity": "intensity", "attacker_share": "share"}
 _ABOUT_THE_ATTACK = {"attack", *_DOSES}
+_ORACLE, _LEAST_GAIN = "oracle", 0.03
 
 
 class Exposure(NamedTuple):
@@ -18,13 +22,16 @@ class Exposure(NamedTuple):
     peace: Standings
     attacks: dict[str, list[Standings]]
 
-    def table(self) -> Table:
+    def tables(self) -> list[Table]:
+        return [self._worst_cases(), self._every_dose()]
+
+    def _worst_cases(self) -> Table:
         peace = self.peace
         reference = peace.task.reference_policy
         compared = reference in peace.summary.index
         rows = []
         for label, calm in peace.summary["ranked"].items():
-            cells = [peace.name_of(str(label)), self._cell(peace, str(label))]
+            cells = [peace.name_of(str(label)), peace.ranked_text(str(label))]
             if compared:
                 gap = (calm - peace.summary.loc[reference, "ranked"]) * peace.ranked.scale
                 cells.append(format(gap, f"+{peace.ranked.form}"))
@@ -38,18 +45,55 @@ class Exposure(NamedTuple):
         ]
         return Table(f"{self.case.title}: worst cases", headings, rows, [*filter(None, notes)])
 
+    def _every_dose(self) -> Table:
+        labels, reference = [*map(str, self.peace.summary.index)], self.peace.task.reference_policy
+        rows = [["none", "", *(self.peace.ranked_text(label) for label in labels)]]
+        for attack, doses in self.attacks.items():
+            for one in doses:
+                cells = (one.ranked_text(label) + _won_back(one, label) for label in labels)
+                rows.append([attack, _dose_text(one), *cells])
+        note = (
+            f"Values are the mean {self.peace.ranked.heading}. Where the oracle gains "
+            f"{_LEAST_GAIN:.0%} or more over {reference}, brackets give the share of that gain "
+            "which a policy wins back."
+        )
+        headings = ["attack", "dose", *map(self.peace.name_of, labels)]
+        notes = [note if {reference, _ORACLE} <= {*labels} else note.partition(" Where")[0]]
+        return Table(f"{self.case.title}: every dose", headings, rows, notes, n_text_columns=2)
+
+    def curves(self) -> Iterator[tuple[Case, str, dict[str, Standings]]]:
+        """For each attack, the results along each option that varies. Peace is a dose of 0."""
+        for (attack, doses), option in itertools.product(self.attacks.items(), _DOSES):
+            lines: dict[Case, dict[str, Standings]] = {}
+            for one in (one for one in doses if option in _dose(one)):
+                others = (f"{k}={text}" for k, text in _dose(one).items() if k != option)
+                case = replace(self.case, varied=(*self.case.varied, f"attack={attack}", *others))
+                lines.setdefault(case, {})[_dose(one)[option]] = one
+            for case, line in lines.items():
+                if len(line) > 1:
+                    yield case, option, {"0": self.peace} | line
+
     def _worst(self, doses: Sequence[Standings], label: str) -> str:
         if any(one.summary["ranked"].reindex([label]).isna().any() for one in doses):
             return "not known"
         choose = max if self.peace.config.lower_is_better else min
         worst = choose(doses, key=lambda one: one.summary["ranked"][label])
-        dose = ", ".join(f"{_DOSES[name]} {text}" for name, text in _dose(worst).items())
-        return self._cell(worst, label) + f" at {dose}" * bool(dose)
+        return worst.ranked_text(label) + f" at {_dose_text(worst)}" * bool(_dose(worst))
 
-    @staticmethod
-    def _cell(standings: Standings, label: str) -> str:
-        row, column = standings.summary.loc[label], standings.ranked
-        return "≥ " * bool(row["cut_ranked"]) + format(row["ranked"] * column.scale, column.form)
+
+def _won_back(standings: Standings, label: str) -> str:
+    reference = standings.task.reference_policy
+    own, undefended, best = standings.summary["ranked"].reindex([label, reference, _ORACLE])
+    # A gain in a share, such as that of packets delivered, counts in points.
+    whole = 1.0 if standings.ranked.most == 1 else abs(undefended)
+    gain = (best - undefended) * (-1 if standings.config.lower_is_better else 1)
+    if label in (reference, _ORACLE) or math.isnan(own) or not gain >= _LEAST_GAIN * whole > 0:
+        return ""
+    return f" ({(own - undefended) / (best - undefended):.0%})"
+
+
+def _dose_text(standings: Standings) -> str:
+    return ", ".join(f"{_DOSES[name]} {text}" for name, text in _dose(standings).items())
 
 
 def _dose(standings: Standings) -> dict[str, str]:

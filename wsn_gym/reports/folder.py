@@ -14,7 +14,7 @@ from wsn_gym.episodes.traces import traced_names
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
-from wsn_gym.reports.doses import exposures
+from wsn_gym.reports.doses import Exposure
 from wsn_gym.reports.figures import along_sweep, by_policy, case_figures
 from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.plotting import save
@@ -93,12 +93,18 @@ class FolderWriter:
             table = table.astype({"step": int})
             write_csv(table.assign(**who, seed=episode.seed), path, append=path.exists())
 
-    def finish(self) -> None:
+    def finish(self, exposures: Sequence[Exposure]) -> None:
         episodes = pd.concat(map(self._with_options, self._standings), ignore_index=True)
         write_csv(episodes, self._folder / "episodes.csv")
         figures = [path for option in self._swept for path in self._sweep(option)]
-        worst_cases = [exposure.table() for exposure in exposures(self._standings)]
-        self._sections.insert(0, Section(worst_cases, figures))
+        for exposure in exposures:
+            for case, option, line in exposure.curves():
+                axes = along_sweep(case.title, option, line, exposure.peace.ranked.metric)
+                figures.append(
+                    self._save(axes, _slug(case.env_id, *case.varied, "harm_by", option))
+                )
+        of_doses = [table for exposure in exposures for table in exposure.tables()]
+        self._sections.insert(0, Section(of_doses, figures))
         tables = [table for section in self._sections for table in section.tables]
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"

@@ -69,6 +69,13 @@ class Standings:
         runs = f" ({row['runs']} runs)" if row["runs"] > 1 else ""
         return f"{label}{runs}" + (f" [{row['ran_under']}]" if row["ran_under"] else "")
 
+    def ranked_text(self, label: str) -> str:
+        """A policy's mean of what is ranked, with no interval. It is empty if that is not known."""
+        if label not in self.summary.index:
+            return ""
+        row, column = self.summary.loc[label], self.ranked
+        return "≥ " * bool(row["cut_ranked"]) + number(row["ranked"] * column.scale, column.form)
+
     def table(self) -> Table:
         tracked = self.task.tracks is not None
         headings = [f"{self.ranked.heading} ± 95%", *(c.heading for c in self.columns[1:])]

@@ -21,7 +21,8 @@ def suites() -> dict[str, list[Case]]:
     found: dict[str, list[Case]] = {}
     for task in map(load_task, environment_ids()):
         if task.suite:
-            cases = [Case(task.id, (), (text,)) for text in task.suite.cases]
+            options = [(case,) if isinstance(case, str) else case for case in task.suite.cases]
+            cases = [Case(task.id, (), varied) for varied in options]
             found.setdefault(task.suite.name, []).extend(cases)
     return found
 
@@ -53,17 +54,30 @@ def plan_cases(
     else:
         raise unknown("suite", suite, [*known, "all"])
     axes = [[f"{key}={value}" for value in values] for key, values in map(_split_values, sweeps)]
+    taken = {_key(text) for text in (*sets, *sweeps)}
     cases = [
         Case(base.env_id, in_force(sets), base.varied + point)
-        for base in bases
+        for base in dict.fromkeys(_without(taken, case) for case in bases)
         for point in itertools.product(*axes)
     ]
     for case in cases:
-        keys = [text.partition("=")[0].strip() for text in case.fixed + case.varied]
+        keys = [*map(_key, case.fixed + case.varied)]
         for key in {key for key in keys[len(case.fixed) :] if keys.count(key) > 1}:
             raise InputError(f"{key} is varied by the suite or a sweep, so it cannot also be set.")
         case.config()
     return cases
+
+
+def _key(assignment: str) -> str:
+    return assignment.partition("=")[0].strip()
+
+
+def _without(keys: set[str], case: Case) -> Case:
+    """A suite's case, less those of its further options that the user has chosen."""
+    if "attacker_placement" in keys:  # a list of nodes decides the share
+        keys = keys | {"attacker_share"}
+    further = (text for text in case.varied[1:] if _key(text) not in keys)
+    return Case(case.env_id, (), (*case.varied[:1], *further))
 
 
 def plan_entries(
