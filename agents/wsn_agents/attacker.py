@@ -25,8 +25,10 @@ class AttackerEnv(gymnasium.Env[Array, Array]):
     def __init__(
         self, env_id: str, defence: Any = "watchdog", adversary: bool | str = True, **options: Any
     ) -> None:
+        if not adversary:
+            raise wsn_gym.InputError("An AttackerEnv needs adversary=True or 'levers'.")
         options = {**wsn_gym.policy_needs(defence, env_id), **options}
-        self.network = wsn_gym.parallel_env(env_id, adversary=adversary or True, **options)
+        self.network = wsn_gym.parallel_env(env_id, adversary=adversary, **options)
         self.observation_space = self.network.observation_space("attacker")
         self.action_space = self.network.action_space("attacker")
         self._defence = wsn_gym.make_policy(defence, self.network, 0)

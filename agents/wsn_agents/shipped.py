@@ -30,7 +30,7 @@ class Grpo(ShippedAgent):
     """A graph network that picks the heads. It learned with `grpo`, from reward alone."""
 
     NAME = "grpo"
-    envs = ("WSNCluster-v0",)
+    envs: ClassVar[tuple[str, ...]] = ("WSNCluster-v0",)
     tags: ClassVar[Sequence[str]] = ("learned", "centralised")
 
 
@@ -55,6 +55,24 @@ class GrpoSink(Grpo):
     @classmethod
     def suits(cls, config: Any) -> bool:
         return bool(config.steers)
+
+
+class GrpoGuard(Grpo):
+    """`grpo` that learned under attack, from reward alone. It also reads the detector's columns."""
+
+    NAME = "grpo-guard"
+    envs = ("WSNClusterAttack-v0",)
+
+
+class EsGuard(ShippedAgent):
+    """A small network that sets the six `weights` and the quarantine.
+
+    It reads the detector's columns and a few counters, and learned with `es` from reward alone.
+    """
+
+    NAME = "es-guard"
+    envs = ("WSNRoutingAttack-v0",)
+    tags = Grpo.tags
 
 
 class Es(ShippedAgent, TrickleProtocol):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from wsn_agents.folder import DESCRIPTION, load_network, read_classes, read_description
-from wsn_agents.from_reward.actor import Actor
+from wsn_agents.from_reward.actor import Actor, prices_relays
 from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError, Policy
 from wsn_gym.compiling import Array
@@ -103,7 +103,7 @@ class StoredAgent(ModelPolicy):
         reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
         local = issubclass(network, NodePolicy) and not (reads_others or description["steers"])
         local |= description["one_row"]
-        pooled = mode.shared or description["steers"] or mode.per_node[:2] == ("head", "relay_cost")
+        pooled = mode.shared or description["steers"] or prices_relays(mode.per_node)
         if issubclass(network, Actor) and not pooled:
             local = kwargs.get("network") == "row" or bool(kwargs.get("local"))
         return ("learned",) if local else ("learned", "centralised")

@@ -58,8 +58,8 @@ def test_dbn_rl_mrfo_beats_its_baselines():
 
 
 def test_shipped_weights_are_small_and_say_how_they_were_made():
-    folders = list(WEIGHTS_FOLDER.glob("*/*"))
-    assert len(folders) == 17
+    folders = list(WEIGHTS_FOLDER.glob("*/*/"))
+    assert len(folders) == 19
     for folder in folders:
         assert sum(path.stat().st_size for path in folder.iterdir()) < 1_000_000
         command = json.loads((folder / "policy.json").read_text())["command"]

@@ -1,5 +1,6 @@
 """From a network's outputs for each node to an environment's action."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class Actor(nn.Module):
             raise InputError(f"The network returned shape {tuple(outputs.shape)}, not {wanted}.")
         parts = zip(self.entries, outputs.split(self._sizes, -1), strict=True)
         found = [_started(e, p if e.per_node else p.mean(1, keepdim=True)) for e, p in parts]
-        if self.observation_space.action_names[:2] == ("head", "relay_cost"):
+        if prices_relays(self.observation_space.action_names):
             # Only ratios of prices count. Their level would drift to where all are clipped alike.
             found[1] = found[1] - found[1].mean(1, keepdim=True)
         if self.observation_space.steers and isinstance(self.action_space, Box):
@@ -158,6 +159,11 @@ class Actor(nn.Module):
             actions = self.likeliest(self(obs.reshape(-1, obs.shape[-1])))
         actions = actions.clip(-1, 1) if isinstance(self.action_space, Box) else actions
         return actions if obs.ndim == 2 else actions[0], state
+
+
+def prices_relays(action_names: Sequence[str]) -> bool:
+    """If so, each node's price is set against the mean of all nodes' prices."""
+    return tuple(action_names[:2]) == ("head", "relay_cost")
 
 
 def _entries(space: NodeBox, actions: Any) -> list[Entry]:

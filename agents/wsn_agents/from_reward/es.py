@@ -18,6 +18,13 @@ from wsn_gym import InputError
 from wsn_gym.compiling import Array
 
 
+def pair_gains(returns: Array) -> Array:
+    """How far each of the first half beat its opposite in the second, on a scale of about 1."""
+    gaps = np.subtract(*np.split(returns, 2))
+    # A pair with a huge gap, such as one that lost its routes, must not decide alone.
+    return np.clip(gaps / (np.abs(gaps).mean() + 1e-30), -2, 2)
+
+
 class Learner(RewardLearner):
     def __init__(self, recipe: Recipe, log_folder: Path) -> None:
         super().__init__(recipe, log_folder)
@@ -40,10 +47,7 @@ class Learner(RewardLearner):
             vector_to_parameters(centre + offset, player.parameters())
 
         returns, n_steps = self._play(batch, [self.fresh_seed() + k for k in range(n_pairs)] * 2)
-        gaps = returns[:n_pairs] - returns[n_pairs:]
-        # A pair with a huge gap, such as one that lost its routes, must not decide alone.
-        gains = np.clip(gaps / (np.abs(gaps).mean() + 1e-30), -2, 2)
-        gradient = -(noise.new_tensor(gains) @ noise) / n_pairs
+        gradient = -(noise.new_tensor(pair_gains(returns)) @ noise) / n_pairs
         parts = gradient.split([weights.numel() for weights in self._weights])
         for weights, part in zip(self._weights, parts, strict=True):
             weights.grad = part.view_as(weights)

@@ -82,9 +82,8 @@ class GraphNetwork(nn.Module):
         self.embed = nn.Sequential(nn.Linear(n_inputs, width), nn.SiLU(), nn.Linear(width, width))
         self.hops = nn.ModuleList(_Hop(width, len(reaches), local) for _ in range(hops))
         self.norm, self.out = nn.LayerNorm(width), nn.Linear(width, n_outputs)
-        self.direct = nn.Linear(
-            n_inputs, n_outputs, bias=False
-        )  # a price is nearly linear in these
+        # A price is nearly linear in a node's own inputs.
+        self.direct = nn.Linear(n_inputs, n_outputs, bias=False)
         for weights in (*self.out.parameters(), self.direct.weight):
             nn.init.zeros_(weights)
 
