@@ -7,7 +7,6 @@ import pandas as pd
 import wsn_gym
 from helpers import CLUSTER_ATTACK, ROUTING_ATTACK, started
 from wsn_gym.study import planning
-from wsn_gym.study.jobs import Case
 
 SMALL = {"n_nodes": 20, "initial_energy_j": 0.1, "detectors": []}
 
@@ -34,9 +33,8 @@ def test_a_sweep_gives_each_policys_worst_case_and_its_cost_in_peace(cli):
 
 
 def test_the_suite_sweeps_doses_and_says_how_much_of_the_oracles_gain_is_won_back(cli, monkeypatch):
-    doses = [("attack=blackhole", f"attack_intensity={i}", "attacker_share=0.1") for i in (0.3, 1)]
-    cases = [Case(CLUSTER_ATTACK, (), varied) for varied in (("attack=none",), *doses)]
-    assert set(cases) < set(planning.suites()["attacks"])
+    cases = [case for case in planning.suites()["attacks"] if case.env_id == CLUSTER_ATTACK]
+    cases = [cases[0], cases[2], cases[4]]  # peace, and blackholes at 0.3 and 1
     monkeypatch.setattr(planning, "suites", lambda: {"attacks": cases})
     words = "--suite attacks --policy leach-tuned --policy oracle --seeds 3 --jobs 1 --out out"
     words += " --policy wary=trust,least_trust=0.8,prior=6"

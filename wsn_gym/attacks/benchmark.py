@@ -23,26 +23,32 @@ _ROUTING_INPUTS = """requests version_raises claimed_rank rank_change rank_lead 
 total_requests total_version_raises request_rate sink_distance_m noise_db rank hops"""
 
 
-def _suite(config: Any, reference_policy: str, agent: str, elsewhere: Mapping[str, str]) -> Suite:
-    """It compares defences at each dose. `elsewhere` gives some attacks another scenario."""
+def _suite(
+    config: Any, reference: str, agent: str, usual: Sequence[str], own: Mapping[str, Sequence[str]]
+) -> Suite:
+    """It compares defences at each dose. Some attacks have their `own` options, not the `usual`."""
     intensity, share = USUAL_DOSE["attack_intensity"], USUAL_DOSE["attacker_share"]
     doses = [(i, share) for i in (0.15, 0.3, 0.6, intensity)] + [(intensity, s) for s in (0.2, 0.3)]
-    cases: list[tuple[str, ...]] = [("attack=none",)]
-    for name in (*config.attacks, "mixed"):
-        where = (f"scenario={elsewhere[name]}",) if name in elsewhere else ()
-        cases += [("attack=none", *where)] * bool(where)
-        cases += [
-            (f"attack={name}", *where, f"attack_intensity={i:g}", f"attacker_share={s:g}")
-            for i, s in doses
-        ]
-    return Suite(
-        "attacks", cases, (reference_policy, "watchdog", "trust", "ids-guard", "oracle", agent)
-    )
+    cases = [("attack=none", *options) for options in (usual, *own.values())]
+    cases += [
+        (
+            f"attack={name}",
+            *own.get(name, usual),
+            f"attack_intensity={i:g}",
+            f"attacker_share={s:g}",
+        )
+        for name in (*config.attacks, "mixed")
+        for i, s in doses
+    ]
+    return Suite("attacks", cases, (reference, "watchdog", "trust", "ids-guard", "oracle", agent))
 
 
-CLUSTER_SUITE = _suite(ClusterAttackConfig, "leach-tuned", "grpo-guard", {})
+# The score is known at the first death, and the rest of an episode is five times as long.
+CLUSTER_SUITE = _suite(ClusterAttackConfig, "leach-tuned", "grpo-guard", ["end=first_death"], {})
 # Requests cost energy and hardly any packets, so only a lifetime shows their harm.
-ROUTING_SUITE = _suite(RoutingAttackConfig, "rpl-tuned", "es-guard", {"flooding": "lifetime-100"})
+ROUTING_SUITE = _suite(
+    RoutingAttackConfig, "rpl-tuned", "es-guard", [], {"flooding": ["scenario=lifetime-100"]}
+)
 
 
 def _attack(state: Any, config: Any) -> Array:

@@ -116,6 +116,9 @@ TASK = under_attack(
     dataset=CLUSTER_DATASET,
     timing=CLUSTER_TIMING,
     metrics=metrics,
+    columns_under=lambda config, columns: tuple(
+        c for c in columns if c.metric != "half_death" or config.end != "first_death"
+    ),
     columns=(
         *base.TASK.columns[:3],
         Column("pdr_living", "delivery ratio", ".1%"),
