@@ -1,25 +1,22 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 HEADLINE := grpo ppo planner leach-tuned heed leach random direct
 
 PAPERS := shwetha al-khatib juneja kadumbadi unnam
 
-LOWEST := .venv-lowest
 KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py tests/core/test_graphs.py \
 	tests/worlds/test_geometry.py
 
-# Otherwise both of pytest's workers would compile each environment.
-COMPILE = echo WSNRoutingAttack-v0 WSNRouting-v0 WSNClusterAttack-v0 WSNCluster-v0 | xargs -n 1 -P 2 \
-	$(1)/python -c "import sys, gymnasium, wsn_gym; gymnasium.make(sys.argv[1], detectors=[]).reset()"
-
-.PHONY: leaderboard test test-checked test-lowest lint install results validate
+.PHONY: leaderboard test test-checked lint install results validate
 
 leaderboard: $(INSTALLED)
 	$(BIN)/wsn-gym leaderboard WSNCluster-v0 $(HEADLINE:%=--policy %) --out results/WSNCluster-v0
 
+# Each environment is compiled first. Otherwise both of pytest's workers would compile it.
 test: $(INSTALLED)
-	$(call COMPILE,$(BIN))
+	echo WSNRoutingAttack-v0 WSNRouting-v0 WSNClusterAttack-v0 WSNCluster-v0 | xargs -n 1 -P 2 \
+		$(BIN)/python -c "import sys, gymnasium, wsn_gym; gymnasium.make(sys.argv[1], detectors=[]).reset()"
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # This build checks every index, and uses only what the oldest x86-64 processor has.
@@ -27,10 +24,6 @@ test: $(INSTALLED)
 test-checked: $(INSTALLED)
 	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic $(BIN)/pytest -q -n 2 $(KERNEL_TESTS) \
 		--ignore-glob "*/test_protocols.py" -k "not (planners_use or watchdog_lies or v0-flooding)"
-
-test-lowest: $(LOWEST)/.installed
-	$(call COMPILE,$(LOWEST)/bin)
-	$(LOWEST)/bin/pytest -q -n 2 tests/envs tests/test_installation.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -48,14 +41,10 @@ validate: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	touch $@
+# An environment of another Python cannot be upgraded, so it is made again.
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
 
-$(LOWEST)/.installed: pyproject.toml constraints.txt .ci/lowest.py
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
-		--editable . hatchling hypothesis pytest pytest-xdist
+$(INSTALLED): .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@

@@ -116,7 +116,7 @@ def leaderboard(
         raise Exit(1)
 
 
-def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: str | None) -> None:
+def run_study(study: Study, records: Records, jobs: int | None, scheduler: str | None) -> None:
     from wsn_gym.envs.engine.batch import Engine
     from wsn_gym.study.workers import open_executor
 
@@ -130,9 +130,9 @@ def run_study(study: "Study", records: "Records", jobs: int | None, scheduler: s
 
 
 def report(
-    study: "Study",
-    records: "Records",
-    writer: "FolderWriter | None",
+    study: Study,
+    records: Records,
+    writer: FolderWriter | None,
     baseline: str | None,
     metrics: list[str],
 ) -> None:

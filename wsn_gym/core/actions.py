@@ -52,7 +52,7 @@ class ActionMode(NamedTuple):
             return Discrete(counts[0])
         return MultiDiscrete(counts[:n_shared] + counts[n_shared:] * n_nodes + steering)
 
-    def of_one_node(self) -> "ActionMode":
+    def of_one_node(self) -> ActionMode:
         """What a node's own agent decides. The quarantine and the steering are the sink's."""
         count = len(self.per_node) - (QUARANTINE in self.per_node)
         return self._replace(
@@ -90,7 +90,7 @@ class ActionMode(NamedTuple):
         )
         return np.concatenate([actions, entries], axis=-1)
 
-    def with_quarantine(self) -> "ActionMode":
+    def with_quarantine(self) -> ActionMode:
         choices = (*self.choices, 2) if self.choices else ()
         return self._replace(per_node=(*self.per_node, QUARANTINE), choices=choices)
 

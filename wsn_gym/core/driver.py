@@ -1,7 +1,6 @@
 """The compiled entry point of an environment, which advances a batch, and a loop around it."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from wsn_gym.physics.coverage import follow_coverage
 from wsn_gym.physics.network import DUE, RUNNING, TERMINATED, TRUNCATED, Network
 from wsn_gym.physics.streams import fold
 
-N = TypeVar("N", bound=Network)
 Advance = Callable[[Array, Array, Array, Array], int]
 LookAhead = Callable[[Array, Array, Array, Array, int, Array], None]
 
@@ -20,7 +18,7 @@ NOT_FINITE = -1
 _EXPONENT = 0x7F800000
 
 
-def build_advance(
+def build_advance[N: Network](
     env_id: str,
     state: type[N],
     begin: Callable[[N], None],

@@ -178,7 +178,7 @@ class Task:
         """
         return self.actions[config.action]._replace(steers=config.steers)
 
-    def under(self, config: Any) -> "Task":
+    def under(self, config: Any) -> Task:
         """This task as it is tuned for and reported under some options.
 
         Args:

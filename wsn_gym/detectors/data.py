@@ -29,7 +29,7 @@ class Data:
     @classmethod
     def read(
         cls, path: Path, label: str | None = None, class_names: Mapping[str, str] | None = None
-    ) -> "Data":
+    ) -> Data:
         """In a folder, each file is a run. `class_names` gives some labels other names."""
         tables: dict[Path, pd.DataFrame] = {}
         files: dict[str, Path] = {}  # by their digests
@@ -51,7 +51,7 @@ class Data:
         )
 
     @classmethod
-    def of(cls, table: pd.DataFrame, digest: str) -> "Data":
+    def of(cls, table: pd.DataFrame, digest: str) -> Data:
         if {"node", "step"} <= set(table):
             table = table.sort_values(
                 [name for name in ("run", "node", "step") if name in table], kind="stable"

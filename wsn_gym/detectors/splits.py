@@ -68,14 +68,14 @@ class SeenRows(NamedTuple):
     in_test: Array
 
     @classmethod
-    def of(cls, data: Data, inputs: Array, parts: Parts) -> "SeenRows":
+    def of(cls, data: Data, inputs: Array, parts: Parts) -> SeenRows:
         return cls(row_hashes(inputs[data.labelled]), np.isin(data.labelled, parts["test"]))
 
     def save(self, path: Path) -> None:
         save_file(self._asdict(), path)
 
     @classmethod
-    def load(cls, path: Path) -> "SeenRows":
+    def load(cls, path: Path) -> SeenRows:
         with reading(path):
             return cls(**load_file(path))
 

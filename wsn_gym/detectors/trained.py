@@ -99,7 +99,7 @@ class TrainedDetector(StoredDetector):
             raw = self._in_use(torch.from_numpy(scaled).to(self.device, self._precision))
             return (raw if self.target else raw.softmax(-1)).float().cpu().numpy()
 
-    def place(self, device: str) -> "TrainedDetector":
+    def place(self, device: str) -> TrainedDetector:
         self.device = pick_device(device)
         if self.model in NETWORKS:
             self._in_use, self._precision = self.fitted.to(self.device).eval(), torch.float32
@@ -125,7 +125,7 @@ class TrainedDetector(StoredDetector):
         (folder / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", "utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "TrainedDetector":
+    def load(cls, folder: Path) -> TrainedDetector:
         with reading(path := folder / DESCRIPTION):
             description = json.loads(path.read_bytes())
             check_version(path, description.pop("format_version"), FORMAT_VERSION)

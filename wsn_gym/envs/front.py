@@ -25,7 +25,7 @@ class _Manual:
     def __init__(self, class_doc: str | None) -> None:
         self._class_doc = inspect.cleandoc(class_doc or "")
 
-    def __get__(self, env: "Front | None", owner: type) -> str:
+    def __get__(self, env: Front | None, owner: type) -> str:
         if env is None:
             return self._class_doc
         shared = inspect.cleandoc(Front.__doc__ or "")
@@ -112,7 +112,7 @@ class Front:
         return copy
 
     @cached_property
-    def _viewer(self) -> "Viewer":
+    def _viewer(self) -> Viewer:
         from wsn_gym.rendering.viewer import Viewer
 
         return Viewer(self.engine.task, self.config)

@@ -30,7 +30,7 @@ def parallel_env(
     sink_agent: bool = True,
     max_cycles: int | None = None,
     **options: Any,
-) -> "NetworkParallelEnv":
+) -> NetworkParallelEnv:
     """A PettingZoo environment, with the agents `node_0`, `node_1` and so on.
 
     Each agent has its own row of the observation and of the action. An agent `sink` holds the

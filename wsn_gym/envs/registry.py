@@ -19,11 +19,11 @@ _BUILT_IN = {
     "WSNClusterAttack-v0": "wsn_gym.attacks.clustering_task:TASK",
     "WSNRoutingAttack-v0": "wsn_gym.attacks.routing_task:TASK",
 }
-_tasks: "dict[str, Task | str]" = {}  # each id's task, or until it is needed where to find it
+_tasks: dict[str, Task | str] = {}  # each id's task, or until it is needed where to find it
 _references: dict[str, str] = {}  # for an id that the user gave with its file or module
 
 
-def register(task: "Task") -> None:
+def register(task: Task) -> None:
     """Add an environment of your own.
 
     It then works in all four front ends, in `evaluate` and in the commands. A package can name
@@ -50,7 +50,7 @@ def register(task: "Task") -> None:
     _add(task.id, task)
 
 
-def load_task(env_id: str) -> "Task":
+def load_task(env_id: str) -> Task:
     """The description of an environment.
 
     Args:
@@ -106,7 +106,7 @@ def register_installed() -> None:
         _add(env_id, reference)
 
 
-def _add(env_id: str, task: "Task | str") -> None:
+def _add(env_id: str, task: Task | str) -> None:
     known, _tasks[env_id] = env_id in _tasks, task
     if known:
         return

@@ -30,7 +30,7 @@ def make_sb3_vec_env(
     threads: int = 1,
     max_episode_steps: int | None = None,
     **options: Any,
-) -> "NetworkVecEnv":
+) -> NetworkVecEnv:
     """A batch of networks for Stable-Baselines3, which one compiled call steps.
 
     Args:

@@ -52,7 +52,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names) or 'none'}.")
 
 
-def describe(error: "ValidationError", kind: str) -> str:
+def describe(error: ValidationError, kind: str) -> str:
     """Pydantic's report as one line. Of a union's branches, the one that got furthest speaks."""
     name = error.errors()[0]["loc"][0]
     problems = [problem for problem in error.errors() if problem["loc"][0] == name]

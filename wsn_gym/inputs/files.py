@@ -24,7 +24,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
                 content += part
                 if max(len(content), path.stat().st_size) > limit:
                     raise InputError(f"{path} is larger than the limit of {limit:,} bytes.")
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             line = content.count(b"\n") + 1
             raise InputError(f"{path} is cut off or damaged at line {line}.") from None
     return bytes(content)

@@ -76,7 +76,7 @@ def parse_value(text: str) -> Any:
         return load_reference(text)
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         if listed := _BARE_LIST.fullmatch(text):  # [blackhole,rank]: a shell eats the quotes
             return [parse_value(item.strip()) for item in (listed[1] or listed[2]).split(",")]
         return text

@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, np.generic, np.dtype, PurePath, range)
+# Python keeps these in a class, and fills some of them in on first use.
+_BOOKKEEPING = "_abc", "__annotat", "__firstlineno__"
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
 
@@ -104,7 +106,7 @@ class Contents:
         self.note(cls.__module__, cls.__qualname__)
         if not self.is_library(cls.__module__):
             self.add(cls.__bases__)
-            self.add([item for item in vars(cls).items() if not item[0].startswith("_abc")])
+            self.add([item for item in vars(cls).items() if not item[0].startswith(_BOOKKEEPING)])
 
     def add_object(self, value: Any) -> None:
         if isinstance(value, MethodType):

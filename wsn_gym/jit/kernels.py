@@ -7,14 +7,12 @@ would then depend on the processor.
 import contextlib
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 import numba
 from numba import extending
 
 from wsn_gym.jit.cache import ContentCache, number_functions_apart
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Options for code that never allocates and never makes a NaN. Its array views then cost nothing,
 # and its minima vectorise.
@@ -23,7 +21,7 @@ TIGHT_LOOPS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath"
 number_functions_apart()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Let compiled code call a function. Called from Python, it stays plain Python.
 
     It is compiled with the options of the function that calls it.
@@ -44,9 +42,9 @@ def kernel(function: F) -> F:
 
 
 @overload
-def compiled(function: F, /, **options: Any) -> F: ...
+def compiled[F: Callable[..., Any]](function: F, /, **options: Any) -> F: ...
 @overload
-def compiled(**options: Any) -> Callable[[F], F]: ...
+def compiled[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]: ...
 def compiled(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit`, with a cache on disk that notices any change in what the function uses.
 
@@ -67,7 +65,9 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
     return compile_lazily(function, options)
 
 
-def compile_lazily(function: F, options: dict[str, Any], state: Any = None, notice: str = "") -> F:
+def compile_lazily[F: Callable[..., Any]](
+    function: F, options: dict[str, Any], state: Any = None, notice: str = ""
+) -> F:
     """`state` is the class of network whose stages it calls. `notice` precedes compiling."""
     options = {"nogil": True, **options, "cache": False}
     dispatcher: Any = numba.njit(**options)(function)
@@ -78,7 +78,7 @@ def compile_lazily(function: F, options: dict[str, Any], state: Any = None, noti
     return cast(F, dispatcher)
 
 
-def stage(default: F) -> F:
+def stage[F: Callable[..., Any]](default: F) -> F:
     """A kernel that a subclass of its first argument's state can replace, with `replaces`.
 
     The choice is made at compile time, so an unused stage costs nothing.
@@ -89,6 +89,6 @@ def stage(default: F) -> F:
     return cast(F, dispatcher)
 
 
-def replaces(original: Any, state: type) -> Callable[[F], F]:
+def replaces[F: Callable[..., Any]](original: Any, state: type) -> Callable[[F], F]:
     """Use the decorated kernel in place of a `stage`, for networks of this state."""
     return cast(Callable[[F], F], original.register(state))

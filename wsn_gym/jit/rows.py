@@ -11,7 +11,7 @@ A row starts with its scalars and the offset of each array. The arrays follow.
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numba import from_dtype, types
@@ -38,10 +38,10 @@ class _Field:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, row: "Row | None", owner: type) -> Any:
+    def __get__(self, row: Row | None, owner: type) -> Any:
         return self if row is None else row.records[self.name][()]
 
-    def __set__(self, row: "Row", value: Any) -> None:
+    def __set__(self, row: Row, value: Any) -> None:
         row.records[self.name] = value
 
 
@@ -155,10 +155,7 @@ class Row:
         return _restore, (type(self), self.block)
 
 
-R = TypeVar("R", bound=Row)
-
-
-def _restore(cls: type[R], block: Array) -> R:
+def _restore[R: Row](cls: type[R], block: Array) -> R:
     aligned = _aligned_zeros(*block.shape)
     aligned[:] = block
     return cls(aligned)
@@ -186,7 +183,7 @@ def _row_dtype(cls: type[Row], sizes: tuple[int, ...]) -> np.dtype[Any]:
     return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": end})
 
 
-def row_reader(cls: type[R]) -> Callable[[Array, int], R]:
+def row_reader[R: Row](cls: type[R]) -> Callable[[Array, int], R]:
     """A function `(block, index) -> row` that kernels can call."""
 
     def read(block: Array, index: int) -> R:

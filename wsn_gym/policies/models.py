@@ -1,6 +1,7 @@
 """Playing a trained model as it was trained, or refusing to."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Mapping
 from typing import Any
 
@@ -119,7 +120,10 @@ def takes_masks(model: Any) -> bool:
         >>> takes_masks(wsn_gym.Policy(gym.make("WSNCluster-v0")))
         False
     """
-    accepts = "action_masks" in inspect.signature(model.predict).parameters
+    accepts = (
+        "action_masks"
+        in inspect.signature(model.predict, annotation_format=Format.STRING).parameters
+    )
     return getattr(model, "trained_with_masks", accepts)
 
 

@@ -106,7 +106,7 @@ class PolicySpec:
     @classmethod
     def of(
         cls, spec: Any, label: str | None = None, params: Mapping[str, Any] | None = None
-    ) -> "PolicySpec":
+    ) -> PolicySpec:
         if isinstance(spec, cls):
             return spec if label is None else cls(label, spec.source, spec.params)
         params = dict(params or {})

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import itertools
+from annotationlib import Format
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -63,7 +64,7 @@ class Entry:
         policy_spec = PolicySpec.of(self.spec)
         source = policy_spec.source
         if isinstance(source, type) and issubclass(source, Policy):
-            own = inspect.signature(source).parameters
+            own = inspect.signature(source, annotation_format=Format.STRING).parameters
             for setting in (
                 policy_spec.params.items(),
                 *([(k, v)] for k, vs in self.grid for v in vs),

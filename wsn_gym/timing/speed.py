@@ -38,7 +38,7 @@ class Path:
     target: float | None = None  # times CartPole
     variant: str = ""  # a name among its `Timing.actions`, if not the usual one
 
-    def resolved(self) -> "Path":
+    def resolved(self) -> Path:
         """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
         if (shape := self.options.get("layout")) not in ("line", "spot"):
             return self

@@ -54,7 +54,7 @@ class RunFolder:
         elif self.path.exists() and any(p.name[0] != "." for p in self.path.iterdir()):
             raise InputError(f"{self.path} is not empty, and is not this run's. Use another --out.")
 
-    def __enter__(self) -> "RunFolder":
+    def __enter__(self) -> RunFolder:
         self.check()
         with ExitStack() as stack:
             stack.enter_context(locked(self.path))

@@ -2,17 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from wsn_gym.compiling import Array, compiled, kernel
 from wsn_gym.graphs import Points, point, to_point_m2
 
-T = TypeVar("T")
 
-
-def remembered(function: Callable[..., T]) -> Callable[..., T]:
+def remembered[T](function: Callable[..., T]) -> Callable[..., T]:
     """Keep recent results of a function of points, arrays and numbers.
 
     Callers must not change them. Chains, routes and partitions change only when a node dies or

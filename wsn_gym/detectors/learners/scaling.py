@@ -25,7 +25,7 @@ class Scaler(NamedTuple):
     spread: list[float]
 
     @classmethod
-    def fit(cls, values: Array, scaling: str) -> "Scaler":
+    def fit(cls, values: Array, scaling: str) -> Scaler:
         sizes = [np.abs(column[column != 0]) for column in values.T]
         knee = np.array([np.quantile(size, 0.25) if len(size) else 1.0 for size in sizes])
         centre, spread = centre_and_spread(np.arcsinh(values / knee), scaling)
@@ -35,5 +35,5 @@ class Scaler(NamedTuple):
         knee, centre, spread = np.array(self, np.float32)
         return (np.arcsinh(values.astype(np.float32, copy=False) / knee) - centre) / spread
 
-    def pick(self, columns: Array) -> "Scaler":
+    def pick(self, columns: Array) -> Scaler:
         return Scaler(*np.array(self)[:, columns].tolist())

@@ -67,7 +67,7 @@ class Engine:
     @classmethod
     def from_options(
         cls, env_id: str, options: dict[str, Any], n_envs: int = 1, threads: int = 1
-    ) -> "Engine":
+    ) -> Engine:
         return cls(env_id, load_task(env_id).config.from_options(options), n_envs, threads)
 
     def __getstate__(self) -> dict[str, Any]:

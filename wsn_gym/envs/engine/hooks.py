@@ -92,7 +92,7 @@ def call(what: str, hook: Callable[..., Any], *views: View) -> Any:
 def checked(source: str, given: Any, shape: tuple[int, ...], needed: Array) -> Array:
     try:
         values = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{source} {given!r:.60}, which is not an array of numbers.") from None
     if values.shape != shape:
         raise InputError(f"{source} shape {values.shape}, but the shape must be {shape}.")
