@@ -137,8 +137,8 @@ def test_a_blackhole_lures_drops_and_is_overheard():
     assert plan(env)[0].tolist() == [4, 4, 0, 0]
     assert (env.metrics()["delivered"], env.metrics()["dropped_attack"]) == (1, 2)
     assert [seen["handed"][0], seen["forwarded"][0]] == pytest.approx([2, 0])
-    # It pays for hearing two packets, fusing three and sending one over 50 m, as if it were honest.
-    assert 0.5 - env.energy_j[0] == pytest.approx(4000 * (2 * 50e-9 + 3 * 5e-9) + 1.2e-3)
+    # It pays for hearing and fusing two packets, and sending one over 50 m, as if it were honest.
+    assert 0.5 - env.energy_j[0] == pytest.approx(2 * 4000 * (50e-9 + 5e-9) + 1.2e-3)
 
 
 def test_scheduling_and_flooding_cost_their_victims_energy():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import wsn_gym
-from helpers import run_python
+from helpers import SHORT_LIVED, run_python, started
 from wsn_gym.compiling import compiled, kernel
 
 DRAW = """
@@ -45,6 +45,13 @@ def test_using_an_environment_loads_no_heavy_library():
         "gym.make('wsn_gym:WSNCluster-v0').reset()\n"
         "assert not {'torch', 'pandas', 'matplotlib'} & set(sys.modules)"
     )
+
+
+@pytest.mark.parametrize("env_id", SHORT_LIVED)
+def test_another_process_loads_an_environment_from_the_cache(env_id):
+    started(env_id, detectors=[])
+    code = f"import gymnasium as gym; gym.make('wsn_gym:{env_id}', detectors=[]).reset()"
+    assert "compiling" not in run_python(code).stderr
 
 
 def test_a_kernel_can_print_and_raise_both_fresh_and_from_the_cache(tmp_path):

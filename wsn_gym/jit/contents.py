@@ -65,6 +65,8 @@ class Contents:
             self.add(tuple(value.items()))
         elif isinstance(value, set | frozenset):
             self.add(sorted(value, key=repr))
+        elif isinstance(value, slice):  # the `:` of an index is a constant of the code
+            self.add(("slice", value.start, value.stop, value.step))
         elif isinstance(value, enum.Enum):
             self.add((value.name, value.value))
         elif isinstance(value, CodeType):
