@@ -15,10 +15,10 @@ def _fill(page: str, markdown: str) -> None:
 
 
 def _is_shown(table: str) -> bool:
-    """Not the tests, and of an attack only the usual dose. One table holds the others' scores."""
+    """No tests or parameters, and of an attack only the usual dose. One table has all doses."""
     title = table.splitlines()[0]
     is_usual = "attack_intensity" not in title or title.endswith("intensity=1 attacker_share=0.1")
-    return is_usual and " against " not in title
+    return is_usual and " against " not in title and not title.endswith("simulation parameters")
 
 
 if __name__ == "__main__":

@@ -51,3 +51,13 @@ def own_registry(monkeypatch):
         yield
     for env_id in gym.registry.keys() - known:
         del gym.registry[env_id]
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The axes of each figure that a leaderboard saves, by name."""
+    from wsn_gym.reports import folder
+
+    axes, save = {}, folder.save
+    monkeypatch.setattr(folder, "save", lambda a, stem: save(axes.setdefault(stem.name, a), stem))
+    return axes

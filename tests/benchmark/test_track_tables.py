@@ -51,7 +51,7 @@ def test_each_track_has_its_own_ranks_and_bound(cli):
     assert table.track.tolist() == ["none"] * 2 + ["forward"] * 3 + ["fuse"] * 2
     assert table.track[["Chain", "Forwarded", "NeverRelays"]].tolist() == ["fuse", *["forward"] * 2]
     assert table["rank"][["planner", "planner-relays", "planner-tree"]].tolist() == ["1"] * 3
-    assert table.kind[["Chain", "Forwarded", "planner"]].tolist() == ["", "C", "C"]
+    assert table.kind[["Chain", "Forwarded", "planner"]].tolist() == ["", *["centralised"] * 2]
     for label, rows in episodes.groupby("policy"):
         options = {"n_nodes": 20, "initial_energy_j": 0.05, "relaying": table.track[label]}
         batch = gym.make_vec(CLUSTER, 3, action="tree", **options)

@@ -54,14 +54,6 @@ def board(cli):
     return run
 
 
-@pytest.fixture
-def drawn(monkeypatch):
-    """The axes of each figure that is saved, by name."""
-    axes, save = {}, folder.save
-    monkeypatch.setattr(folder, "save", lambda a, stem: save(axes.setdefault(stem.name, a), stem))
-    return axes
-
-
 def row(printed, label):
     """Without its track."""
     lines = (line.removeprefix("none").lstrip() for line in printed.splitlines())
@@ -143,7 +135,7 @@ def test_a_tuned_value_and_an_overridden_option_show(board):
 def test_a_defence_is_marked_as_its_base_is(board):
     spec = "t=trust,least_trust=0.5,prior=6,base=planner"
     printed = board([spec], "--set", "max_rounds=3", env=CLUSTER_ATTACK)[1]
-    assert row(printed, "t").split()[2] == "C"
+    assert row(printed, "t").split()[2] == "centralised"
 
 
 def test_folders_with_one_name_are_not_pooled_in_silence(board):
@@ -159,7 +151,7 @@ def test_folders_with_one_name_are_not_pooled_in_silence(board):
 @pytest.mark.parametrize("option", ["max_rounds=200", "harvest_j_per_step=0.02"])
 def test_those_that_outlive_the_limit_rank_first(board, option):
     printed = board(["direct", "planner"], "--set", option, "--set", "n_nodes=30")[1]
-    assert re.match(r"1 +planner +C +≥ ", row(printed, "planner"))
+    assert re.match(r"1 +planner +centralised +≥ ", row(printed, "planner"))
     assert row(printed, "direct").startswith("2")
 
 
@@ -239,7 +231,8 @@ def test_a_metric_gets_a_column_and_a_figure_or_a_note(board, drawn):
     assert drawn["hops_by_policy"].patches[0].get_width() >= 1
     assert "0 of 3 episodes" in drawn["first_death_by_policy"].texts[0].get_text()
     board([RPL], *args, "--sweep", "noise_dbm=-95,-90", env=ROUTING)
-    assert "2 of 2 points" in drawn[f"{ROUTING}_first_death_by_noise_dbm"].figure.get_supxlabel()
+    legend = drawn[f"{ROUTING}_first_death_by_noise_dbm"].figure.legends[0]
+    assert "2 of 2 points" in legend.get_title().get_text()
     assert pd.read_csv("out/episodes.csv").noise_dbm.unique().tolist() == [-95, -90]
 
 

@@ -120,7 +120,8 @@ TASK = under_attack(
         c for c in columns if c.metric != "half_death" or config.end != "first_death"
     ),
     columns=(
-        *base.TASK.columns[:3],
+        base.TASK.columns[0]._replace(axis="readings per node before the first death"),
+        *base.TASK.columns[1:3],
         Column("pdr_living", "delivery ratio", ".1%"),
         Column("energy_per_reading_j", "mJ /reading", ".2f", scale=1e3),
     ),

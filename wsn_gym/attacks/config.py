@@ -109,6 +109,16 @@ class AttackOptions(NetworkConfig):
                 f"attacker_share may be from 0 to {(self.n_nodes - 1) / self.n_nodes:.4g}."
             )
 
+    def idle_options(self) -> set[str]:
+        idle = super().idle_options()
+        if not self.n_attackers:
+            return idle | {name for name in vars(self) if name.startswith(("attack_", "attacker_"))}
+        used = {
+            "attack_period": self.attack_duty < 1,
+            "attacker_share": isinstance(self.attacker_placement, str),
+        }
+        return idle | {name for name, is_used in used.items() if not is_used}
+
     def settings(self) -> dict[str, Any]:
         nodes = self.attacker_placement
         listed = isinstance(nodes, tuple)

@@ -140,11 +140,11 @@ def report(
     from wsn_gym.reports.doses import exposures
     from wsn_gym.reports.standings import Standings
 
-    results = []
+    results, labels = [], [*dict.fromkeys(run.label for run in study.runs)]
     for case in filter(study.finished_in, study.cases):
         episodes, traces = study.read(records, case)
         asked, left_out = list(dict.fromkeys(metrics)), study.left_out.get(case, ())
-        standings = Standings(case, episodes, baseline, asked, left_out)
+        standings = Standings(case, episodes, baseline, asked, left_out, labels)
         standings.table().print()
         results.append(standings)
         for tests in standings.tests() if baseline else ():

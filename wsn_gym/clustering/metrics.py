@@ -30,7 +30,7 @@ MEANINGS = {
     **ENERGY.meanings,
 }
 COLUMNS = (
-    Column("score", "score", ".1f", "first_failure"),
+    Column("score", "score", ".1f", "first_failure", axis="rounds before the first death"),
     Column("first_death", "first death", ".0f", "first_death"),
     Column("half_death", "half death", ".0f", "half_death"),
     Column("last_death", "last death", ".0f", "last_death"),

@@ -281,6 +281,20 @@ class NetworkConfig(BaseModel):
         """The options that decide what an agent's inputs and outputs mean."""
         return {"action": self.action, "detectors": self.detectors}
 
+    def idle_options(self) -> set[str]:
+        """Those that say nothing about the simulated world, given the other options."""
+        idle = {"scenario", "reward", "features", "metrics", "rank_by", "lower_is_better"}
+        idle |= {"render_mode", *(set(self.protocol_options) - self._given.keys())}
+        used = {
+            "initial_energy_j": not self.battery_tiers,
+            "pause_steps": self.speed_range_m[1],
+            "harvest_j_per_step": self.harvests,
+            "harvest_row_steps": self.harvest_trace,
+            "day_steps": self.harvests and not self.harvest_trace,
+            "inference_j": self.inference_j,
+        }
+        return idle | {name for name, is_used in used.items() if not is_used}
+
     def identity(self) -> str:
         """Equal for two configs under which a policy sees and does the same."""
         named = [getattr(detector, "name", detector) for detector in self.detectors]

@@ -20,6 +20,7 @@ class Column(NamedTuple):
         scale: The factor from the metric's unit to the heading's.
         optional: Whether a table leaves it out if no episode has the metric.
         least: The least value there can be.
+        axis: The label of its axis in a figure. By default it follows from the metric's name.
 
     Example:
         >>> column = Column("latency_s", "latency ms", ".1f", scale=1e3)
@@ -32,6 +33,7 @@ class Column(NamedTuple):
     scale: float = 1.0
     optional: bool = False
     least: float = 0.0
+    axis: str = ""
 
     @property
     def most(self) -> float:

@@ -164,7 +164,7 @@ def summarise(
     The first column ranks, and its mean is `ranked`. A value that was cut off counts as it was at
     the time limit, so that mean is a floor. A policy that lacks some gets no rank.
     Beside each metric's mean stand `cut_<metric>`, the episodes that ended too early to tell it,
-    and `known_<metric>`, those that have it.
+    and `known_<metric>`, those that have it. A lifetime also has its `interval_<metric>`.
     """
     rows, episodes = {}, with_ranked(episodes, columns[0])
     for label, own in episodes.groupby("policy", sort=False):
@@ -185,6 +185,8 @@ def summarise(
             cut = int(own[column.settled_by].isna().sum()) if column.settled_by else 0
             row[name] = np.nan if cut and name != "score" else own[name].mean()
             row |= {f"cut_{name}": cut, f"known_{name}": own[name].count()}
+            if column.settled_by:
+                row[f"interval_{name}"] = interval(own, name)
         if "bound" in own:
             row["of_bound"] = (own["score"] / own["bound"]).mean()
         rows[label] = row | {"cut_ranked": row[f"cut_{columns[0].metric}"]}

@@ -30,8 +30,8 @@ def write_curve(
     for k, stage in enumerate(stages):
         rows = curve.index[curve["stage"] == stage]
         own = curve.loc[max(rows[0] - 1, 0) : rows[-1]]
-        lines += axes.plot(own["steps"], own["validation_score"], marker=".", **style(k))
+        lines += axes.plot(own["steps"], own["validation_score"], **style(k))
     best = curve.loc[(curve["validation_score"] * (-1 if lower_is_better else 1)).idxmax()]
-    lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=12)
+    lines += axes.plot(best["steps"], best["validation_score"], "k*", markersize=9)
     add_legend(axes, lines, [*stages, "kept"])
-    save(axes, folder / "curve", [".png"])
+    save(axes, folder / "curve", with_pdf=False)

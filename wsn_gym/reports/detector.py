@@ -12,7 +12,15 @@ from sklearn import metrics
 
 from wsn_gym.detectors.scoring import Scores
 from wsn_gym.reports.page import Section, write_page
-from wsn_gym.reports.plotting import add_legend, literal, new_axes, save, style
+from wsn_gym.reports.plotting import (
+    SMALL_PT,
+    add_legend,
+    line_style,
+    literal,
+    new_axes,
+    save,
+    style,
+)
 from wsn_gym.reports.standings import number
 from wsn_gym.reports.tables import Table
 
@@ -84,7 +92,7 @@ def _classes(scores: Scores) -> Iterator[tuple[str, Axes]]:
     )
     axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
     axes.grid(False)
-    axes.set_xticks(every, map(literal, names))
+    axes.set_xticks(every, map(literal, names), rotation=30, ha="right")
     axes.set_yticks(every, map(literal, names))
     for (row, column), count in np.ndenumerate(counts):
         axes.text(
@@ -93,6 +101,7 @@ def _classes(scores: Scores) -> Iterator[tuple[str, Axes]]:
             f"{count:,}",
             ha="center",
             va="center",
+            size=SMALL_PT - 1,
             c="w" if shares[row, column] > 0.5 else "k",
         )
     yield "confusion", axes
@@ -102,8 +111,10 @@ def _classes(scores: Scores) -> Iterator[tuple[str, Axes]]:
     present: Any = np.unique(scores.truth) if np.ptp(scores.truth) else []
     for k in present:
         judged = scores.truth == k, scores.predicted[:, k].round(5)
-        roc.plot(*metrics.roc_curve(*judged)[:2], **style(k))
-        pr.plot(*metrics.precision_recall_curve(*judged, drop_intermediate=True)[1::-1], **style(k))
+        roc.plot(*metrics.roc_curve(*judged)[:2], **line_style(k))
+        pr.plot(
+            *metrics.precision_recall_curve(*judged, drop_intermediate=True)[1::-1], **line_style(k)
+        )
     for name, axes in ("roc", roc), ("precision_recall", pr):
         add_legend(axes, axes.get_lines(), [names[k] for k in present])
         yield name, axes
@@ -113,7 +124,9 @@ def _history(notes: dict[str, Any]) -> Iterator[tuple[str, Axes]]:
     if "learning" in notes:
         axes, curve = new_axes("Learning curve", "epoch", "loss"), pd.DataFrame(notes["learning"])
         parts = ["training", "validation"]
-        add_legend(axes, axes.plot(curve.index + 1, curve[parts], marker="."), parts)
+        for k, part in enumerate(parts):
+            axes.plot(curve.index + 1, curve[part], **style(k))
+        add_legend(axes, axes.get_lines(), parts)
         axes.locator_params("x", integer=True)
         yield "learning", axes
     if selection := notes.get("selection"):
@@ -124,7 +137,10 @@ def _history(notes: dict[str, Any]) -> Iterator[tuple[str, Axes]]:
         yield "convergence", axes
         weights = pd.Series(selection["weights"]).sort_values()
         axes = new_axes(
-            "Features, kept above 0.5", "coordinate of the best point", "", 1.5 + 0.2 * len(weights)
+            "Features, kept above 0.5",
+            "coordinate of the best point",
+            "",
+            0.9 + 0.13 * len(weights),
         )
         axes.barh(
             [*map(literal, weights.index)], weights, color=np.where(weights > 0.5, "C0", "0.7")

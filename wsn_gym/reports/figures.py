@@ -1,5 +1,6 @@
-"""The figures of a leaderboard. No interval reaches past the values that can be."""
+"""The figures of one case. No interval reaches past the values that can be."""
 
+import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,32 +8,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
 
 from wsn_gym.core.showing import Column, Trace
-from wsn_gym.core.task import Task
 from wsn_gym.episodes.statistics import estimate, interval
 from wsn_gym.jit.rows import Array
-from wsn_gym.reports.plotting import add_legend, literal, new_axes, style
+from wsn_gym.reports.names import axis_label, words_and_unit
+from wsn_gym.reports.plotting import (
+    SMALL_PT,
+    add_legend,
+    line_style,
+    literal,
+    new_axes,
+    style,
+)
 from wsn_gym.reports.standings import Standings, column_of
 
+BAND = "mean and 95% interval"
 _POINTS = 300
-_BAND = "mean and 95% interval"
+_WHISKERS = {"capsize": 1.5, "elinewidth": 0.7, "capthick": 0.7, "ecolor": "black"}
+_HATCHES = ("", "//////", "....", "xxxxx", "\\\\\\\\\\\\", "||||||", "-----", "++++", "oo", "**")
+_DEATHS = ("first_death", "half_death", "last_death")
 
 
 def case_figures(standings: Standings, traces: Sequence[Array]) -> Iterator[tuple[str, Axes]]:
-    """Named figures of one case: the score, each trace by step, and each breakdown."""
+    """Named figures of one case: the score, the deaths, each trace by step, and each breakdown."""
     yield "score", _scores(standings)
+    deaths = [column for column in standings.columns if column.metric in _DEATHS]
+    if len(known := [c for c in deaths if standings.summary[c.metric].notna().any()]) > 1:
+        yield "deaths", _deaths(standings, sorted(known, key=lambda c: _DEATHS.index(c.metric)))
     for column, (name, trace) in enumerate(standings.task.traces.items(), 1):
         yield name, _by_step(standings, traces, column, trace)
     for label, metrics in standings.task.breakdowns.items():
         yield f"{label.split()[0]}_by_cause", _breakdown(standings, label, metrics)
 
 
-def _label(task: Task, metric: str) -> str:
-    return f"{metric}: {task.metric_meanings.get(metric, 'time for a decision (µs)')}"
-
-
-def _error_bars(means: Any, halves: Any, column: Column | None = None) -> Array:
+def error_bars(means: Any, halves: Any, column: Column | None = None) -> Array:
     """(2, points): how far each interval reaches down and up."""
     means, halves = np.asarray(means, float), np.asarray(halves, float)
     least, most = (column.least, column.most) if column else (0.0, np.inf)
@@ -41,57 +53,120 @@ def _error_bars(means: Any, halves: Any, column: Column | None = None) -> Array:
     ).clip(0)
 
 
-def _mean_and_half(episodes: pd.DataFrame, column: Column) -> tuple[float, float]:
-    """Both are NaN if any episode ended too early to tell, or none has the metric."""
-    if episodes.empty or (column.settled_by and episodes[column.settled_by].isna().any()):
-        return np.nan, np.nan
-    return episodes[column.metric].mean(), interval(episodes, column.metric)
+def means_and_halves(groups: Sequence[pd.DataFrame], column: Column) -> Array:
+    """(2, groups). Both are NaN if any episode ended too early to tell, or none has the metric."""
+    return np.transpose(
+        [
+            (np.nan, np.nan)
+            if own.empty or (column.settled_by and own[column.settled_by].isna().any())
+            else (own[column.metric].mean(), interval(own, column.metric))
+            for own in groups
+        ]
+    )
 
 
-def _bar_axes(standings: Standings, label: str) -> Axes:
-    names = [textwrap.fill(standings.name_of(policy), 32) for policy in standings.summary.index]
-    bar_in = 0.26 + 0.17 * max(name.count("\n") for name in names)
-    axes = new_axes(standings.case.title, textwrap.fill(label, 60), "", 1.8 + bar_in * len(names))
+def show_shares_in_percent(axis: Any, column: Column) -> None:
+    if column.most == 1:
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+def _bar_axes(standings: Standings, label: str, bar_in: float = 0.17) -> Axes:
+    """With a place for each policy, the best on top."""
+    names = [textwrap.fill(standings.name_of(policy), 22) for policy in standings.summary.index]
+    bar_in = max(bar_in, 0.05 + 0.12 * max(len(name.splitlines()) for name in names))
+    axes = new_axes(standings.case.title, label, "", 1.0 + bar_in * len(names))
     axes.set_yticks(range(len(names)), map(literal, names))
     axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.yaxis.grid(False)
     return axes
+
+
+def _colours(standings: Standings, policies: Any) -> list[str]:
+    return [style(standings.place_of(policy))["color"] for policy in policies]
+
+
+def _by_rank(standings: Standings) -> list[pd.DataFrame]:
+    groups = standings.episodes.groupby("policy")
+    return [groups.get_group(label) for label in standings.summary.index]
 
 
 def _scores(standings: Standings) -> Axes:
     summary, column = standings.summary, standings.ranked
-    label = _label(standings.task, column.metric).removeprefix("score: ")
-    axes = _bar_axes(standings, f"{label} ({_BAND})")
+    axes = _bar_axes(standings, axis_label(standings.task, column))
+    show_shares_in_percent(axes.xaxis, column)
+    bounds = []
     for name, track in summary.assign(place=range(len(summary))).groupby("track", sort=False):
         halves = track["interval"].where(track["cut_ranked"] == 0)
-        errors = _error_bars(track["ranked"], halves, column)
-        bars = axes.barh(track["place"], track["ranked"], xerr=errors, capsize=2)
-        bars.set_label(f"track {name}" if name else None)
-        axes.bar_label(bars, [" at least" if cut else "" for cut in track["cut_ranked"]])
+        bars = axes.barh(
+            track["place"],
+            track["ranked"],
+            xerr=error_bars(track["ranked"], halves, column),
+            color=_colours(standings, track.index),
+            alpha=0.6,
+            error_kw=_WHISKERS,
+        )
+        floors = [" at least" if cut else "" for cut in track["cut_ranked"]]
+        axes.bar_label(bars, floors, size=SMALL_PT)
+        top, bottom = track["place"].iloc[[0, -1]] + [-0.5, 0.5]
         if name in standings.bounds and column.metric == "score":
-            top, bottom = track["place"].iloc[[0, -1]]
-            label = "" if top else "bound"
-            axes.vlines(standings.bounds[name], top - 0.5, bottom + 0.5, "k", "--", label=label)
+            bounds.append(axes.vlines(standings.bounds[name], top, bottom, "k", "--", lw=1))
+        if len(standings.tracks) > 1:
+            axes.axhline(bottom, color="0.5", linewidth=0.5)
+            beside = {"transform": axes.get_yaxis_transform(), "size": SMALL_PT, "va": "center"}
+            axes.text(1.02, (top + bottom) / 2, literal(str(name)), **beside)
     if summary["cut_ranked"].any():
-        axes.margins(x=0.15)
-    if (found := axes.get_legend_handles_labels())[0]:
-        add_legend(axes, *found)
+        axes.margins(x=0.25)
+    add_legend(axes, bounds[:1], ["bound"] * bool(bounds), BAND)
+    return axes
+
+
+def _deaths(standings: Standings, columns: Sequence[Column]) -> Axes:
+    """A group of bars for each policy."""
+    axes = _bar_axes(standings, standings.task.step_label, 0.11 * len(columns))
+    colours, height = _colours(standings, standings.summary.index), 0.8 / len(columns)
+    keys = []
+    for k, column in enumerate(columns):
+        means, halves = means_and_halves(_by_rank(standings), column)
+        places = np.arange(len(means)) - 0.4 + height * (k + 0.5)
+        nth = _DEATHS.index(column.metric)
+        look: dict[str, Any] = {"hatch": "//////" * (nth == 1), "fill": nth == 0, "lw": 0.6}
+        axes.barh(
+            places,
+            np.nan_to_num(means),
+            height,
+            xerr=error_bars(means, halves),
+            color=colours,
+            edgecolor=colours,
+            alpha=0.6,
+            error_kw=_WHISKERS,
+            **look,
+        )
+        for place in places[np.isnan(means)]:
+            axes.text(0, place, " not in every episode", va="center", size=SMALL_PT - 1)
+        keys.append(Patch(color="0.4", **look))
+    add_legend(axes, keys, [words_and_unit(column.metric)[0] for column in columns], BAND)
     return axes
 
 
 def by_policy(standings: Standings, metric: str) -> Axes:
     """A bar for each policy, or the reason why it has none."""
-    column, groups = column_of(standings.columns, metric), standings.episodes.groupby("policy")
-    axes = _bar_axes(standings, f"{_label(standings.task, metric)} ({_BAND})")
-    owns = [groups.get_group(label) for label in standings.summary.index]
-    means, halves = np.transpose([_mean_and_half(own, column) for own in owns])
-    errors = _error_bars(means, halves, column)
-    axes.barh(range(len(owns)), np.nan_to_num(means), xerr=errors, capsize=2)
+    column, owns = column_of(standings.columns, metric), _by_rank(standings)
+    axes = _bar_axes(standings, axis_label(standings.task, column))
+    show_shares_in_percent(axes.xaxis, column)
+    means, halves = means_and_halves(owns, column)
+    axes.barh(
+        range(len(owns)),
+        np.nan_to_num(means),
+        xerr=error_bars(means, halves, column),
+        color=_colours(standings, standings.summary.index),
+        alpha=0.6,
+        error_kw=_WHISKERS,
+    )
     for place in np.flatnonzero(np.isnan(means)).tolist():
-        own = owns[place]
-        axes.text(
-            0, place, f" It came in {own[metric].count()} of {len(own)} episodes.", va="center"
-        )
+        text = f" It came in {owns[place][metric].count()} of {len(owns[place])} episodes."
+        axes.text(0, place, text, va="center", size=SMALL_PT)
     axes.set_xlim(left=0 if column.least == 0 else None)
+    add_legend(axes, [], [], BAND)
     return axes
 
 
@@ -99,65 +174,38 @@ def _by_step(standings: Standings, traces: Sequence[Array], column: int, trace: 
     """A network that has ended keeps its last value."""
     axes, lines = new_axes(standings.case.title, standings.task.step_label, trace.label), []
     most, episodes = trace.most(standings.config), standings.episodes
-    for k, (policy, row) in enumerate(standings.summary.iterrows()):
+    for policy, row in standings.summary.iterrows():
         own = [traces[i] for i in np.flatnonzero(episodes["policy"] == policy).tolist()]
         steps = np.linspace(0, max(one[-1, 0] for one in own), _POINTS)
         values = np.array([np.interp(steps, one[:, 0], one[:, column]) for one in own])
         points = [estimate(at_step.reshape(row["runs"], -1)) for at_step in values.T]
         mean, half = np.transpose([(point.mean, point.half_width()) for point in points])
-        lines += axes.plot(steps, mean, **style(k), linewidth=1.3)
+        look = line_style(standings.place_of(str(policy)))
+        lines += axes.plot(steps, mean, **look)
         band = np.clip([mean - half, mean + half], trace.least, most)
-        axes.fill_between(steps, *band, color=style(k)["color"], alpha=0.15, lw=0)
+        axes.fill_between(steps, *band, color=look["color"], alpha=0.15, lw=0)
     axes.set_xlim(left=0)
-    add_legend(axes, lines, [*map(standings.name_of, standings.summary.index)], _BAND)
+    add_legend(axes, lines, [*map(standings.name_of, standings.summary.index)], BAND)
     return axes
 
 
 def _breakdown(standings: Standings, label: str, metrics: Sequence[str]) -> Axes:
-    axes, episodes = _bar_axes(standings, f"{label} ({_BAND})"), standings.episodes
+    """Its fills are grey, because colours stand for policies."""
+    axes, episodes = _bar_axes(standings, label), standings.episodes
     groups = episodes.assign(total=episodes[list(metrics)].sum(axis=1)).groupby("policy")
     means = groups[list(metrics)].mean().loc[standings.summary.index]
-    places, ends = range(len(means)), means.cumsum(axis=1)
-    bars = [axes.barh(places, means[m], left=ends[m] - means[m]) for m in metrics]
+    places, ends, bars = range(len(means)), means.cumsum(axis=1), {}
+    fills = zip(metrics, itertools.cycle(_HATCHES), itertools.cycle(("0.6", "white", "0.85")))
+    for metric, hatch, grey in fills:
+        if means[metric].any():
+            look: dict[str, Any] = {"hatch": hatch, "color": grey, "ec": "0.3", "lw": 0.4}
+            bar = axes.barh(places, means[metric], left=ends[metric] - means[metric], **look)
+            words = words_and_unit(metric)[0]
+            bars[words.partition(" ")[2].removeprefix("for ") or words] = (
+                bar  # the first word is on the axis
+            )
     halves = [interval(groups.get_group(policy), "total") for policy in means.index]
     totals = ends.iloc[:, -1]
-    axes.errorbar(totals, places, xerr=_error_bars(totals, halves), fmt="none", c="k", capsize=2)
-    add_legend(axes, bars, metrics)
+    axes.errorbar(totals, places, xerr=error_bars(totals, halves), fmt="none", **_WHISKERS)
+    add_legend(axes, [*bars.values()], [*bars], BAND)
     return axes
-
-
-def along_sweep(title: str, option: str, tables: dict[str, Standings], metric: str) -> Axes:
-    """A metric against a swept option. `tables` has the standings at each of its values."""
-    task = (first := next(iter(tables.values()))).task
-    axes, lines, n_missing = new_axes(title, option, _label(task, metric)), [], 0
-    numeric = pd.to_numeric(pd.Series([*tables]), errors="coerce")
-    places = (numeric if numeric.notna().all() else pd.Series(range(len(tables)))).sort_values()
-    in_order, column = (
-        [[*tables.items()][i] for i in places.index],
-        column_of(first.columns, metric),
-    )
-    axes.set_xticks(places, [literal(value) for value, _ in in_order])
-    labels = list(dict.fromkeys(p for t in tables.values() for p in t.episodes["policy"]))
-    names = []
-    for k, label in enumerate(labels):
-        owns = [_ran_as_swept(standings, label, option) for _, standings in in_order]
-        ran_under = "; ".join(filter(None, pd.concat(owns)["ran_under"].unique()))
-        names.append(f"{label} [{ran_under}]" if ran_under else label)
-        means, halves = np.transpose([_mean_and_half(own, column) for own in owns])
-        errors = _error_bars(means, halves, column)
-        n_missing += np.isnan(means).sum()
-        lines.append(axes.errorbar(places, means, errors, marker="o", ms=3, capsize=2, **style(k)))
-    if n_missing:
-        note = (
-            f"{n_missing} of {len(labels) * len(tables)} points are left out: some of their "
-            f"episodes ended before {metric}\nwas known, or the policy does not run under that "
-            f"{option}."
-        )
-        axes.figure.supxlabel(literal(note), fontsize=8)
-    add_legend(axes, lines, names, _BAND)
-    return axes
-
-
-def _ran_as_swept(standings: Standings, label: str, option: str) -> pd.DataFrame:
-    own = standings.episodes[standings.episodes["policy"] == label]
-    return own[~own["ran_under"].str.contains(rf"(?:^|, ){option}=")]

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +17,21 @@ from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
 from wsn_gym.reports.doses import Exposure
-from wsn_gym.reports.figures import along_sweep, by_policy, case_figures
+from wsn_gym.reports.figures import by_policy, case_figures
+from wsn_gym.reports.findings import findings, overview, settings_sentence
 from wsn_gym.reports.page import Section, write_page
+from wsn_gym.reports.parameters import Settings, parameter_tables
 from wsn_gym.reports.plotting import save
 from wsn_gym.reports.standings import Standings
+from wsn_gym.reports.sweeps import along_sweep, sweep_lines, sweep_tables
 from wsn_gym.reports.tables import write_csv
 from wsn_gym.study.fingerprint import library_versions, package_digest
-from wsn_gym.study.jobs import Case
 from wsn_gym.study.records import FILE_NAME, FORMAT_VERSION, Records
 from wsn_gym.study.study import Study
 
 _DESCRIPTION, _TRACES = "study.json", "traces.csv"
 _VIEWS = ("episodes.csv", "tables.md", "tables.tex", "report.html", _DESCRIPTION)
+_MOST_LINES = 8  # a case with more policies gets figures for each track
 
 
 @contextmanager
@@ -66,17 +71,29 @@ class FolderWriter:
         (folder / "figures").mkdir()
 
     def add(self, standings: Standings, traces: Sequence[Array]) -> None:
-        case, several = standings.case, len(self._study.cases) > 1
+        case, tests = standings.case, standings.tests()
         self._standings.append(standings)
+        by_track = len(standings.summary) > _MOST_LINES and len(standings.tracks) > 1
+        for track in "", *filter(None, standings.tracks):
+            tables = [standings.table()] * (not track) + [t for t in tests if t.track == track]
+            figures = self._draw(standings, traces, track) if by_track == bool(track) else []
+            self._sections.append(Section(tables, figures, case=case.title, track=track))
+        if self._study.every_step:
+            self._write_traces(standings, traces)
+
+    def _draw(self, standings: Standings, traces: Sequence[Array], track: str) -> list[Path]:
+        """A case's figures, of one track or else of all."""
+        case = standings.case
+        if track:
+            own = standings.episodes["track"] == track
+            standings = replace(standings, episodes=standings.episodes[own])
+            traces = [*compress(traces, own)]
         drawn = list(case_figures(standings, traces))
         for metric in () if self._swept else standings.metrics:
             if metric != standings.ranked.metric and metric in standings.episodes:
                 drawn.append((f"{metric}_by_policy", by_policy(standings, metric)))
-        prefix = _slug(case.env_id, *case.varied) + "_" if several else ""
-        figures = [self._save(axes, prefix + _slug(name)) for name, axes in drawn]
-        self._sections.append(Section([standings.table(), *standings.tests()], figures))
-        if self._study.every_step:
-            self._write_traces(standings, traces)
+        prefix = [case.env_id, *case.varied] * (len(self._study.cases) > 1) + [track] * bool(track)
+        return [self._save(axes, _slug(*prefix, name)) for name, axes in drawn]
 
     def _save(self, axes: Any, name: str) -> Path:
         while name in self._figures:  # the values -95 and 95, say, have one slug
@@ -103,9 +120,13 @@ class FolderWriter:
                 figures.append(
                     self._save(axes, _slug(case.env_id, *case.varied, "harm_by", option))
                 )
-        of_doses = [table for exposure in exposures for table in exposure.tables()]
-        self._sections.insert(0, Section(of_doses, figures))
-        tables = [table for section in self._sections for table in section.tables]
+        results = self._standings
+        wide = [table for exposure in exposures for table in exposure.tables()]
+        wide += sweep_tables(results, self._swept)
+        first = [overview(results)] * (len(results) > 1 and not self._swept)
+        parameters = [*parameter_tables(self._policies_parameters(), self._study.seeds)]
+        tables = [*first, *wide, *(t for section in self._sections for t in section.tables)]
+        tables += parameters
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"
             + "\n".join(table.markdown() for table in tables),
@@ -120,8 +141,29 @@ class FolderWriter:
             for r in self._study.runs
             if r.error
         ]
-        remarks = [f"wsn-gym {wsn_gym.__version__}: {self._command}", *failures]
-        write_page(self._folder / "report.html", "wsn-gym leaderboard", remarks, self._sections)
+        remarks = [
+            *failures,
+            settings_sentence(results),
+            f"Made by wsn-gym {wsn_gym.__version__}: {self._command}",
+        ]
+        sections = [
+            Section(parameters, [], "Simulation parameters", folded=True),
+            Section(first + wide, figures),
+            *self._sections,
+        ]
+        page = self._folder / "report.html"
+        write_page(page, "wsn-gym leaderboard", remarks, sections, findings(results))
+
+    def _policies_parameters(self) -> Settings:
+        study = self._study
+        return {
+            one.case: [
+                (run.label, found.get("parameters", {}) | found.get("timers", {}))
+                for run in study.finished_in(one.case)
+                for found in [study.settings(self._records, run)]
+            ]
+            for one in self._standings
+        }
 
     def _with_options(self, standings: Standings) -> pd.DataFrame:
         """The episodes, with a column for each varied option that holds the value in force."""
@@ -137,18 +179,12 @@ class FolderWriter:
 
     def _sweep(self, option: str) -> Iterator[Path]:
         """A figure for each metric, and for each setting of the other varied options."""
-        lines: dict[Case, dict[str, Standings]] = {}
-        for standings in self._standings:
-            case = standings.case
-            others = tuple(text for text in case.varied if not text.startswith(option + "="))
-            line = lines.setdefault(Case(case.env_id, case.fixed, others), {})
-            line[case.varied_texts[option]] = standings
-        for case, tables in lines.items():
-            first = next(iter(tables.values()))
+        for case, line in sweep_lines(self._standings, option):
+            first = next(iter(line.values()))
             for metric in (
                 name for name in first.metrics or [first.ranked.metric] if name in first.episodes
             ):
-                axes = along_sweep(case.title, option, tables, metric)
+                axes = along_sweep(case.title, option, line, metric)
                 yield self._save(axes, _slug(case.env_id, *case.varied, metric, "by", option))
 
     def _describe(self) -> dict[str, Any]:

@@ -11,15 +11,30 @@ from wsn_gym.reports.tables import Table
 
 
 class Section(NamedTuple):
+    """The reader can choose among the sections that name a case, and among their tracks."""
+
     tables: list[Table]
     figures: list[Path]  # PNG files
     heading: str = ""
+    case: str = ""
+    track: str = ""
+    folded: bool = False  # behind its heading
 
 
-def write_page(path: Path, title: str, remarks: Sequence[str], sections: Sequence[Section]) -> None:
+def write_page(
+    path: Path,
+    title: str,
+    remarks: Sequence[str],
+    sections: Sequence[Section],
+    findings: Sequence[str] = (),
+) -> None:
     templates = Environment(loader=PackageLoader("wsn_gym.reports", "."), autoescape=True)
     templates.filters["base64"] = lambda file: base64.b64encode(file.read_bytes()).decode()
+    choices = {
+        name: [*filter(None, dict.fromkeys(getattr(section, name) for section in sections))]
+        for name in ("case", "track")
+    }
     page = templates.get_template("page.html").stream(
-        title=title, remarks=remarks, sections=sections
+        title=title, findings=findings, remarks=remarks, sections=sections, choices=choices
     )
     page.dump(str(path), "utf-8")

@@ -14,12 +14,15 @@ from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summari
 from wsn_gym.reports.tables import Table
 from wsn_gym.study.jobs import Case
 
-_MARKS = {"centralised": "C", "style": "S", "oracle": "O", "learned": "L"}
-_MEANINGS = {
-    "C": "C marks a centralised policy, which decides for all nodes from all their rows.",
-    "S": "S marks a policy that follows the style of a paper, not its exact method.",
-    "O": "O marks a policy that reads ground truth. It is not ranked.",
-    "L": "L marks a policy that learns.",
+# For each tag, its word in a table and what that means.
+_KINDS = {
+    "centralised": (
+        "centralised",
+        "A centralised policy decides for all nodes from all their rows.",
+    ),
+    "style": ("approximate", "An approximate policy follows a paper that leaves its rules out."),
+    "oracle": ("oracle", "An oracle reads ground truth. It is not ranked."),
+    "learned": ("learned", ""),
 }
 _UNTESTED = f"Tests need at least {FEWEST_TESTED_SEEDS} seeds, so none was made."
 
@@ -45,6 +48,7 @@ class Standings:
     baseline: str | None = None
     metrics: Sequence[str] = ()  # those that the user asked for
     left_out: Sequence[str] = ()  # tracks
+    all_labels: Sequence[str] = ()  # of the whole study
 
     def __post_init__(self) -> None:
         self.task, self.config = self.case.task(), self.case.config()
@@ -55,13 +59,25 @@ class Standings:
         self.columns = list(dict.fromkeys([ranked, *shown, *asked]))
         episodes = with_ranked(episodes, ranked)
         lacking = episodes["policy"][episodes["ranked"].isna()]
-        self._comparison = Comparison(episodes[~episodes["policy"].isin(lacking)], "ranked")
+        self.comparison = Comparison(episodes[~episodes["policy"].isin(lacking)], "ranked")
         tracks = [*task.tracks.meanings] if task.tracks else [""]
         self.summary = summarise(
-            self.columns, episodes, self._comparison, tracks, self.config.lower_is_better
+            self.columns, episodes, self.comparison, tracks, self.config.lower_is_better
         )
         has_bounds = "bound" in self.episodes
         self.bounds = self.episodes.groupby("track")["bound"].mean() if has_bounds else {}
+        self.tracks: list[str] = [*self.summary["track"].unique()]
+
+    def place_of(self, label: str) -> int:
+        """A policy's place in the study, which decides its look in every figure."""
+        return self.all_labels.index(label)
+
+    def ranked_in(self, track: str) -> list[str]:
+        """The policies that have a rank, best first."""
+        return [*self.summary[self.summary["track"] == track].dropna(subset="rank").index]
+
+    def leaders(self, track: str) -> list[str]:
+        return [label for label in self.ranked_in(track) if self.summary["rank"][label] == 1]
 
     def name_of(self, label: str) -> str:
         """A policy's label, with all else that sets its row apart from the title."""
@@ -76,28 +92,46 @@ class Standings:
         row, column = self.summary.loc[label], self.ranked
         return "≥ " * bool(row["cut_ranked"]) + number(row["ranked"] * column.scale, column.form)
 
+    def interval_text(self, label: str) -> str:
+        """A policy's mean of what is ranked, with its interval."""
+        row, column = self.summary.loc[label], self.ranked
+        if math.isnan(row["ranked"]):
+            return _cell(row, column)
+        if cut := row["cut_ranked"]:
+            return f"{self.ranked_text(label)}, censored {cut}/{row['episodes']}"
+        return _bounded(row["ranked"], row["interval"], column)
+
+    def share_of_bound(self, label: str) -> str:
+        row = self.summary.loc[label]
+        share = number(row.get("of_bound"), ".1%")
+        return f"≥ {share}" if share and row["cut_score"] else share
+
     def table(self) -> Table:
         tracked = self.task.tracks is not None
         headings = [f"{self.ranked.heading} ± 95%", *(c.heading for c in self.columns[1:])]
         after_score = 1 + [column.metric for column in self.columns].index("score")
         rows = []
         for label, row in self.summary.iterrows():
-            cells = [_ranked(row, self.ranked), *(_cell(row, c) for c in self.columns[1:])]
-            cells[after_score:after_score] = [_share_of_bound(row)] * ("of_bound" in row)
-            who = number(row["rank"], ".0f"), self.name_of(str(label)), _marks(row["tags"])
+            cells = [self.interval_text(str(label)), *(_cell(row, c) for c in self.columns[1:])]
+            cells[after_score:after_score] = [self.share_of_bound(str(label))] * ("of_bound" in row)
+            who = number(row["rank"], ".0f"), self.name_of(str(label)), _kind(row["tags"])
             rows.append(
                 [*[row["track"]] * tracked, *who, *cells, number(row["decision_us"], ",.0f")]
             )
         headings[after_score:after_score] = ["of bound"] * ("of_bound" in self.summary)
         headings = [*["track"] * tracked, "rank", "policy", "kind", *headings, "decision µs"]
-        return Table(self.case.title, headings, rows, self._notes(rows), n_text_columns=3 + tracked)
+        return Table(self.case.title, headings, rows, self.notes(rows), n_text_columns=3 + tracked)
 
-    def _notes(self, rows: list[list[str]]) -> list[str]:
+    def notes(self, rows: list[list[str]], with_bounds: bool = True) -> list[str]:
         summary, n_seeds = self.summary, self.episodes["seed"].nunique()
-        seeds = f"means of {n_seeds} seeds" if n_seeds > 1 else "from one seed"
+        seeds = (
+            f"means of {n_seeds} seeds, and ± gives a 95% interval"
+            if n_seeds > 1
+            else "from one seed"
+        )
         notes = [
             f"The score is the {self.task.metric_meanings['score']}.",
-            f"Values are {seeds}, made with wsn-gym {wsn_gym.__version__}.",
+            f"Values are {seeds}. They were made with wsn-gym {wsn_gym.__version__}.",
         ]
         if (name := self.ranked.metric) != "score" or self.config.lower_is_better:
             better = "less" if self.config.lower_is_better else "more"
@@ -105,20 +139,17 @@ class Standings:
             notes.append(
                 f"Ranks and tuning follow {name} ({meaning}), of which {better} is better."
             )
-        notes += [*map(self._track_note, summary["track"].unique()), why_left_out(self.left_out)]
-        first = 3 + (self.task.tracks is not None)
-        marks, cells = (
-            "".join(summary["tags"].map(_marks)),
-            [c for row in rows for c in row[first:]],
-        )
-        notes += [meaning for mark, meaning in _MEANINGS.items() if mark in marks]
+        notes += [self._track_note(track, with_bounds) for track in self.tracks]
+        notes.append(why_left_out(self.left_out))
+        notes += [_KINDS[tag][1] for tag in _KINDS if any(tag in own for own in summary["tags"])]
+        cells = [cell for row in rows for cell in row[3 + (self.task.tracks is not None) :]]
         shared = summary.dropna(subset="rank").duplicated(["track", "rank"]).any()
         applying = {
             f"{_UNTESTED} Ranks are only the order of the scores.": (
-                not self._comparison.tested and len(rows) > 1
+                not self.comparison.tested and len(rows) > 1
             ),
             "Policies share a rank if the paired test cannot tell any two of them apart.": (
-                self._comparison.tested and shared
+                self.comparison.tested and shared
             ),
             "Square brackets give settings that a policy ran under, in place of those in the "
             "title or its defaults.": summary["ran_under"].any(),
@@ -136,12 +167,12 @@ class Standings:
         }
         return [*filter(None, notes), *(note for note, applies in applying.items() if applies)]
 
-    def _track_note(self, track: str) -> str:
+    def _track_note(self, track: str, with_bound: bool) -> str:
         parts = []
         if tracks := self.task.tracks:
             parts += [f"The track {track} is {tracks.option}={track}.", tracks.meanings[track]]
-            parts += ["It is ranked apart."] * (self.summary["track"].nunique() > 1)
-        if track in self.bounds:
+            parts += ["It is ranked apart."] * (len(self.tracks) > 1)
+        if with_bound and track in self.bounds:
             parts.append(f"The bound is {self.bounds[track]:.1f} rounds.")
         return " ".join(parts)
 
@@ -149,16 +180,20 @@ class Standings:
         """The tests of all against the baseline, or else those of each track against its leader."""
         ranked = self.summary.dropna(subset="ranked")
         if self.baseline in ranked.index:
-            groups = [([*ranked.index], self.baseline)]
+            groups = [([*ranked.index], self.baseline, "")]
         else:
             tracks = ranked.groupby("track", sort=False)
-            groups = [([*track.index], track.index[0]) for _, track in tracks]
-        return [self._tests(labels, str(against)) for labels, against in groups if len(labels) > 1]
+            groups = [([*own.index], own.index[0], str(track)) for track, own in tracks]
+        return [
+            self._tests(labels, str(against), track)
+            for labels, against, track in groups
+            if len(labels) > 1
+        ]
 
-    def _tests(self, labels: Sequence[str], against: str) -> Table:
+    def _tests(self, labels: Sequence[str], against: str, track: str) -> Table:
         form, scale, rows = self.ranked.form, self.ranked.scale, []
         for label in (label for label in labels if label != against):
-            found = self._comparison.difference(label, against)
+            found = self.comparison.difference(label, against)
             gap = _with_interval(found.mean * scale, found.half_width * scale, form)
             numbers = number(found.effect_size, ".2f"), number(found.p_value, ".2g")
             rows.append([self.name_of(label), gap, *numbers])
@@ -167,7 +202,7 @@ class Standings:
             "and the intervals are corrected by Holm's method, over all pairs in the table.",
             "The effect size is Cohen's d of the pairs.",
         ]
-        if result := self._comparison.anova(labels):
+        if result := self.comparison.anova(labels):
             notes.append(
                 f"An ANOVA over policies, with seeds as blocks, gives F = {result[0]:.1f} and "
                 f"p = {result[1]:.2g}."
@@ -176,43 +211,36 @@ class Standings:
             notes.append("An episode that outlived the time limit counts with its score there.")
         title = f"{self.case.title}: {self.ranked.heading} against {against}"
         headings = ["policy", "difference ± 95%", "effect size", "p (t)"]
-        return Table(title, headings, rows, notes if self._comparison.tested else [_UNTESTED])
+        notes = notes if self.comparison.tested else [_UNTESTED]
+        return Table(title, headings, rows, notes, track=track)
 
 
 def number(value: Any, form: str) -> str:
     return "" if value is None or math.isnan(value) else format(value, form)
 
 
-def _marks(tags: Sequence[str]) -> str:
-    return "".join(_MARKS.get(tag, "") for tag in tags)
+def _kind(tags: Sequence[str]) -> str:
+    return ", ".join(word for tag, (word, _) in _KINDS.items() if tag in tags)
 
 
 def _with_interval(mean: float, half: float, form: str) -> str:
     return number(mean, form) + ("" if math.isnan(half) else f" ± {half:{form}}")
 
 
-def _ranked(row: Any, column: Column) -> str:
-    mean, half, form = row["ranked"] * column.scale, row["interval"] * column.scale, column.form
-    if math.isnan(mean):
-        return _cell(row, column)
-    if cut := row["cut_ranked"]:
-        return f"≥ {mean:{form}}, censored {cut}/{row['episodes']}"
+def _bounded(mean: float, half: float, column: Column) -> str:
+    mean, half, form = mean * column.scale, half * column.scale, column.form
     if mean - half < column.least or mean + half > column.most:  # such values cannot be
         low, high = max(mean - half, column.least), min(mean + half, column.most)
         return f"{mean:{form}} ({low:{form}} to {high:{form}})"
     return _with_interval(mean, half, form)
 
 
-def _share_of_bound(row: Any) -> str:
-    share = number(row.get("of_bound"), ".1%")
-    return f"≥ {share}" if share and row["cut_score"] else share
-
-
 def _cell(row: Any, column: Column) -> str:
-    if cut := row[f"cut_{column.metric}"]:
-        return f"censored {cut}/{row['episodes']}"
+    name, n_episodes = column.metric, row["episodes"]
+    if cut := row[f"cut_{name}"]:
+        return f"censored {cut}/{n_episodes}"
     mean, known = (
-        number(row[column.metric] * column.scale, column.form),
-        row[f"known_{column.metric}"],
+        _bounded(row[name], row.get(f"interval_{name}", math.nan), column),
+        row[f"known_{name}"],
     )
-    return f"{mean} in {known}/{row['episodes']}" if 0 < known < row["episodes"] else mean
+    return f"{mean} in {known}/{n_episodes}" if 0 < known < n_episodes else mean

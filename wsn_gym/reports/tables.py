@@ -1,7 +1,7 @@
 """Tables as text cells, and the forms they are written in. Users' text stays text in each."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,10 @@ _LATEX = {
     "±": r"$\pm$",
     "≥": r"$\geq$",
     "µ": r"$\mu$",
+    "²": "$^2$",
+    "⁴": "$^4$",
 }
+_MOST_NARROW_COLUMNS = 5  # a wider table spans both columns of a page
 # A spreadsheet runs text with such a start, unless the whole of it is a number.
 _FORMULA_START = re.compile(r"^(?=\s*[=+\-@])(?![-+]\d*\.?\d+([eE][-+]?\d+)?\Z)")
 
@@ -38,6 +41,13 @@ class Table:
     rows: list[list[str]]
     notes: list[str] = field(default_factory=list)
     n_text_columns: int = 1  # aligned left; the rest are numbers
+    track: str = ""  # if the table is about one track alone
+
+    def without_empty_columns(self) -> Table:
+        kept = [k for k in range(len(self.headings)) if any(row[k] for row in self.rows)]
+        headings, *rows = ([row[k] for k in kept] for row in [self.headings, *self.rows])
+        n_text_columns = sum(k < self.n_text_columns for k in kept)
+        return replace(self, headings=headings, rows=rows, n_text_columns=n_text_columns)
 
     def _alignment(self) -> list[Any]:
         return ["left" if k < self.n_text_columns else "right" for k in range(len(self.headings))]
@@ -72,14 +82,18 @@ class Table:
         headings, *rows = (
             " & ".join(map(_latex, row)) + r" \\" for row in [self.headings, *self.rows]
         )
+        kind = "table*" if len(self.headings) > _MOST_NARROW_COLUMNS else "table"
         return "\n".join(
             [
-                r"\begin{table}[ht]\centering",
-                rf"\caption{{{_latex(' '.join([self.title + '.', *self.notes]))}}}",
-                r"\begin{adjustbox}{max width=\linewidth}",
+                rf"\begin{{{kind}}}[tp]\centering",
+                rf"\caption{{{_latex(self.title)}.}}",
+                rf"\label{{tab:{re.sub('[^A-Za-z0-9.-]+', '-', self.title).lower()}}}\smallskip",
+                r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.75\textheight}",
                 rf"\begin{{tabular}}{{{''.join(side[0] for side in self._alignment())}}}",
                 *(r"\toprule", headings, r"\midrule", *rows, r"\bottomrule"),
-                r"\end{tabular}\end{adjustbox}\end{table}",
+                r"\end{tabular}\end{adjustbox}\par\smallskip",
+                rf"\parbox{{\linewidth}}{{\footnotesize {_latex(' '.join(self.notes))}}}",
+                rf"\end{{{kind}}}",
                 "",
             ]
         )

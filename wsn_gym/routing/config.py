@@ -216,10 +216,7 @@ class RoutingConfig(NetworkConfig):
         if self.links is None and "sink_node" in self._given:
             raise InputError("sink_node names a node of a link trace, but links is not given.")
         if self.links is not None:
-            modelled = ["fading_db", "fading_s", "jitter_db"]
-            if not self.n_interferers:  # their signals still follow the channel model
-                modelled += ["loss_at_1m_db", "path_loss_exponent", "shadowing_db"]
-            for name in self._given.keys() & modelled:
+            for name in self._given.keys() & self._replaced_by_links():
                 raise InputError(f"{name} has no effect on measured links. Leave it out.")
             if self.n_nodes != (count := read_trace(self.links).n_nodes - 1):
                 raise InputError(
@@ -229,6 +226,16 @@ class RoutingConfig(NetworkConfig):
                 raise InputError(
                     "Measured links cannot follow moving nodes. Leave out links or the speed."
                 )
+
+    def _replaced_by_links(self) -> set[str]:
+        modelled = {"fading_db", "fading_s", "jitter_db"}
+        if self.n_interferers:  # their signals still follow the channel model
+            return modelled
+        return modelled | {"loss_at_1m_db", "path_loss_exponent", "shadowing_db"}
+
+    def idle_options(self) -> set[str]:
+        idle = super().idle_options() | (self._replaced_by_links() if self.links else {"sink_node"})
+        return idle if self.n_interferers else idle | {"interferer_dbm", "interferer_stay_s"}
 
     @property
     def profile(self) -> RadioProfile:

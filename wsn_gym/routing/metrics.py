@@ -39,7 +39,7 @@ MEANINGS = {
     **ENERGY.meanings,
 }
 COLUMNS = (
-    Column("score", "score", ".1%"),
+    Column("score", "score", ".1%", axis="share of readings delivered"),
     Column("first_death", "first death s", ".0f", "first_death", optional=True),
     Column("half_death", "half death s", ".0f", "half_death", optional=True),
     Column("latency_s", "latency ms", ".1f", scale=1e3),
@@ -50,8 +50,9 @@ COLUMNS = (
     *(Column(f"dropped_{r}", f"drops {r.replace('_', ' ')}", ".0f") for r in DROPS[:5]),
 )
 
+_NET_DELIVERIES = "readings delivered less twice those lost, per node"
 _LIFETIME_COLUMNS = (
-    Column("score", "score", ".1f", "first_death", least=-np.inf),
+    Column("score", "score", ".1f", "first_death", least=-np.inf, axis=_NET_DELIVERIES),
     Column("pdr", "delivery ratio", ".1%"),
 )
 
