@@ -97,7 +97,9 @@ def test_the_page_opens_with_the_finding(board):
 
 
 def stated(env_id, *options):
-    (found,) = parameter_tables({Case(env_id, options): [("leach", {"p": 0.05})]}, range(3))
+    (found,) = parameter_tables(
+        {Case(env_id, options): [("leach", {"p": 0.05, "path": "/home"})]}, range(3)
+    )
     return {option or words: value for words, value, option in found.rows}
 
 
@@ -105,7 +107,9 @@ def test_the_parameters_are_those_in_effect():
     found = stated(CLUSTER, "scenario=three-tier")
     assert found["electronics_j_per_bit"] == "50 nJ/bit" and found["leach: p"] == "0.05"
     assert found["multipath_j_per_bit_m4"] == "1.3 fJ/bit/m⁴" and found["field_m"] == "300 m"
-    assert "battery_tiers" in found and not {"initial_energy_j", "day_steps", "reward"} & {*found}
+    assert "battery_tiers" in found and not {"initial_energy_j", "day_steps", "leach: path"} & {
+        *found
+    }
     assert stated(CLUSTER, f"layout={[(k, 0) for k in range(9)]}")["layout"] == "9 given points"
     assert "interferer_dbm" in stated(ROUTING).keys() - stated(ROUTING, "scenario=light-100").keys()
     assert (

@@ -48,14 +48,21 @@ class Exposure(NamedTuple):
     def _every_dose(self) -> Table:
         labels, reference = [*map(str, self.peace.summary.index)], self.peace.task.reference_policy
         rows = [["none", "", *(self.peace.ranked_text(label) for label in labels)]]
+        # What such a policy gains under attack is not won back: it had that lead in peace.
+        ahead = [label for label in labels if _gains(self.peace, label)]
         for attack, doses in self.attacks.items():
             for one in doses:
-                cells = (one.ranked_text(label) + _won_back(one, label) for label in labels)
+                cells = (
+                    one.ranked_text(label) + _won_back(one, label) * (label not in ahead)
+                    for label in labels
+                )
                 rows.append([attack, _dose_text(one), *cells])
         note = (
             f"Values are the mean {self.peace.ranked.heading}. Where the oracle gains "
             f"{_LEAST_GAIN:.0%} or more over {reference}, brackets give the share of that gain "
             "which a policy wins back."
+            + " A policy that leads by as much with no attack has no brackets."
+            * bool(ahead)
         )
         headings = ["attack", "dose", *map(self.peace.name_of, labels)]
         notes = [note if {reference, _ORACLE} <= {*labels} else note.partition(" Where")[0]]
@@ -81,13 +88,19 @@ class Exposure(NamedTuple):
         return worst.ranked_text(label) + f" at {_dose_text(worst)}" * bool(_dose(worst))
 
 
+def _gains(standings: Standings, label: str) -> bool:
+    """Whether a policy is clearly better than the undefended protocol."""
+    own, undefended = standings.summary["ranked"].reindex([label, standings.task.reference_policy])
+    # A gain in a share, such as that of packets delivered, counts in points.
+    whole = 1.0 if standings.ranked.most == 1 else abs(undefended)
+    gain = (own - undefended) * (-1 if standings.config.lower_is_better else 1)
+    return bool(gain >= _LEAST_GAIN * whole > 0)
+
+
 def _won_back(standings: Standings, label: str) -> str:
     reference = standings.task.reference_policy
     own, undefended, best = standings.summary["ranked"].reindex([label, reference, _ORACLE])
-    # A gain in a share, such as that of packets delivered, counts in points.
-    whole = 1.0 if standings.ranked.most == 1 else abs(undefended)
-    gain = (best - undefended) * (-1 if standings.config.lower_is_better else 1)
-    if label in (reference, _ORACLE) or math.isnan(own) or not gain >= _LEAST_GAIN * whole > 0:
+    if label in (reference, _ORACLE) or math.isnan(own) or not _gains(standings, _ORACLE):
         return ""
     return f" ({(own - undefended) / (best - undefended):.0%})"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import compress
+from itertools import batched, compress
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from wsn_gym.study.study import Study
 
 _DESCRIPTION, _TRACES = "study.json", "traces.csv"
 _VIEWS = ("episodes.csv", "tables.md", "tables.tex", "report.html", _DESCRIPTION)
+_MOST_FLOATS = 30  # LaTeX stops if many more wait for a place
 _MOST_LINES = 8  # a case with more policies gets figures for each track
 
 
@@ -123,7 +124,8 @@ class FolderWriter:
         results = self._standings
         wide = [table for exposure in exposures for table in exposure.tables()]
         wide += sweep_tables(results, self._swept)
-        first = [overview(results)] * (len(results) > 1 and not self._swept)
+        plain = [one for one in results if "attack" not in one.case.varied_texts or not exposures]
+        first = [overview(plain)] if len(plain) > 1 and not self._swept else []
         parameters = [*parameter_tables(self._policies_parameters(), self._study.seeds)]
         tables = [*first, *wide, *(t for section in self._sections for t in section.tables)]
         tables += parameters
@@ -131,7 +133,10 @@ class FolderWriter:
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"
             + "\n".join(table.markdown() for table in tables),
             "tables.tex": f"% format_version {FORMAT_VERSION}; needs booktabs and adjustbox\n"
-            + "\n".join(table.latex() for table in tables),
+            + "\\clearpage\n".join(
+                "\n".join(table.latex() for table in some)
+                for some in batched(tables, _MOST_FLOATS, strict=False)
+            ),
             _DESCRIPTION: json.dumps(self._describe(), indent=1, default=repr),
         }
         for name, text in texts.items():

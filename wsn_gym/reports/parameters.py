@@ -33,7 +33,7 @@ def parameter_tables(settings: Settings, seeds: Sequence[int]) -> Iterator[Table
         for label, parameters in (policy for case in cases for policy in settings[case]):
             for name, value in parameters.items():
                 words, unit = words_and_unit(name)
-                if text := _text(value, unit):
+                if name != "path" and (text := _text(value, unit)):  # a path is of one machine
                     values.setdefault((f"{label}: {words}", ""), {})[text] = None
         rows = [[words, "; ".join(texts), option] for (words, option), texts in values.items()]
         headings = ["parameter", "value", "option"]
