@@ -32,6 +32,8 @@ class Heed(HeadElection):
 
     The cost is AMRP: the mean squared distance to the nodes in range. Nodes left uncovered
     take the lead one by one, in a random order. Members join the nearest head, not the cheapest.
+    The paper compares HEED with a generalised LEACH, and not with the LEACH of our tables. So it
+    is no contradiction if `leach-tuned` beats it here.
     """
 
     batched = True
