@@ -72,7 +72,8 @@ def with_ranking(sets: Sequence[str] | None, rank_by: str | None, lower: bool) -
 def progress_bar(animated: bool = True) -> Progress:
     """On standard error, so that tables can be piped."""
     columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
-    return Progress(*columns, console=Console(stderr=True), auto_refresh=animated)
+    console = Console(stderr=True, force_jupyter=False)  # a notebook's bar would need ipywidgets
+    return Progress(*columns, console=console, auto_refresh=animated)
 
 
 @contextmanager

@@ -155,7 +155,7 @@ def _unnamed_columns(table: Table) -> list[int]:
     values = _numbers(table, columns).T if len(used) <= 4 else np.empty((0, 0))
     counted = not named and len(values) and _counts_nodes(values[0])
     rest, places = (values[1:], used[1:]) if counted else (values, used[named:])
-    spreads = np.ptp(rest, axis=1) if len(rest) else []
+    spreads: Any = np.ptp(rest, axis=1) if len(rest) else []
     if len(rest) == 2 and (named or spreads[1] or len(table.cells) == 1):
         return places  # else the ids may be x, over a constant height
     if len(rest) == 3 and counted and not rest[0].any():

@@ -27,7 +27,7 @@ from wsn_gym.reports.standings import Standings, column_of
 
 BAND = "mean and 95% interval"
 _POINTS = 300
-_WHISKERS = {"capsize": 1.5, "elinewidth": 0.7, "capthick": 0.7, "ecolor": "black"}
+_WHISKERS: dict[str, Any] = {"capsize": 1.5, "elinewidth": 0.7, "capthick": 0.7, "ecolor": "black"}
 _HATCHES = ("", "//////", "....", "xxxxx", "\\\\\\\\\\\\", "||||||", "-----", "++++", "oo", "**")
 _DEATHS = ("first_death", "half_death", "last_death")
 
@@ -112,8 +112,8 @@ def _scores(standings: Standings) -> Axes:
             bounds.append(axes.vlines(standings.bounds[name], top, bottom, "k", "--", lw=1))
         if len(standings.tracks) > 1:
             axes.axhline(bottom, color="0.5", linewidth=0.5)
-            beside = {"transform": axes.get_yaxis_transform(), "size": SMALL_PT, "va": "center"}
-            axes.text(1.02, (top + bottom) / 2, literal(str(name)), **beside)
+            edge, middle = axes.get_yaxis_transform(), (top + bottom) / 2
+            axes.text(1.02, middle, literal(str(name)), transform=edge, size=SMALL_PT, va="center")
     if summary["cut_ranked"].any():
         axes.margins(x=0.25)
     add_legend(axes, bounds[:1], ["bound"] * bool(bounds), BAND)

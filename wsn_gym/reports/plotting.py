@@ -91,6 +91,6 @@ def save(axes: Axes, stem: Path, with_pdf: bool = True) -> Path:
         title.set_visible(False)
         # Publishers refuse the Type 3 fonts that Matplotlib embeds by default.
         with matplotlib.rc_context({"pdf.fonttype": 42}):
-            page = Bbox([[0, 0], [_WIDTH_IN, top_in]])
+            page = Bbox.from_extents(0, 0, _WIDTH_IN, top_in)
             figure.savefig(pdf, bbox_inches=page, metadata={"Creator": MARK})
     return png
