@@ -23,7 +23,8 @@ _tasks: dict[str, Task | str] = {}  # each id's task, or until it is needed wher
 _references: dict[str, str] = {}  # for an id that the user gave with its file or module
 
 
-def register(task: Task) -> None:
+# `Task` is quoted so that `inspect.signature` works without importing it.
+def register(task: "Task") -> None:  # noqa: UP037
     """Add an environment of your own.
 
     It then works in all four front ends, in `evaluate` and in the commands. A package can name
@@ -50,7 +51,7 @@ def register(task: Task) -> None:
     _add(task.id, task)
 
 
-def load_task(env_id: str) -> Task:
+def load_task(env_id: str) -> "Task":  # noqa: UP037
     """The description of an environment.
 
     Args:
