@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wsn_gym.reports.standings import Standings
+from wsn_gym.reports.sweeps import grouped
 from wsn_gym.reports.tables import Table
 from wsn_gym.study.jobs import Case
 
@@ -115,13 +116,10 @@ def _dose(standings: Standings) -> dict[str, str]:
 
 def exposures(results: Sequence[Standings]) -> Iterator[Exposure]:
     """Those of a study's networks that were played both in peace and under attack."""
-    networks: dict[Case, dict[str, list[Standings]]] = {}
-    for standings in results:
-        case = standings.case
-        if attack := case.varied_texts.get("attack"):
-            others = (t for t in case.varied if t.partition("=")[0] not in _ABOUT_THE_ATTACK)
-            network = networks.setdefault(Case(case.env_id, case.fixed, tuple(others)), {})
-            network.setdefault(attack, []).append(standings)
-    for case, attacks in networks.items():
+    attacked = [one for one in results if one.case.varied_texts.get("attack")]
+    for case, network in grouped(attacked, _ABOUT_THE_ATTACK).items():
+        attacks: dict[str, list[Standings]] = {}
+        for standings in network:
+            attacks.setdefault(standings.case.varied_texts["attack"], []).append(standings)
         if (peace := attacks.pop("none", None)) and any(_dose(d[0]) for d in attacks.values()):
             yield Exposure(case, peace[0], attacks)

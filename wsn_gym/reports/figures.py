@@ -81,8 +81,20 @@ def _bar_axes(standings: Standings, label: str, bar_in: float = 0.17) -> Axes:
     return axes
 
 
-def _colours(standings: Standings, policies: Any) -> list[str]:
-    return [style(standings.place_of(policy))["color"] for policy in policies]
+def _bars(
+    axes: Axes,
+    standings: Standings,
+    policies: Any,
+    places: Any,
+    means: Any,
+    errors: Array,
+    **look: Any,
+) -> Any:
+    """A bar for each policy, in its colour. A mean that is not known has none."""
+    colours = [style(standings.place_of(policy))["color"] for policy in policies]
+    look |= {"color": colours, "edgecolor": colours, "alpha": 0.6, "error_kw": _WHISKERS}
+    look.setdefault("lw", 0)
+    return axes.barh(places, np.nan_to_num(means), xerr=errors, **look)
 
 
 def _by_rank(standings: Standings) -> list[pd.DataFrame]:
@@ -97,14 +109,8 @@ def _scores(standings: Standings) -> Axes:
     bounds = []
     for name, track in summary.assign(place=range(len(summary))).groupby("track", sort=False):
         halves = track["interval"].where(track["cut_ranked"] == 0)
-        bars = axes.barh(
-            track["place"],
-            track["ranked"],
-            xerr=error_bars(track["ranked"], halves, column),
-            color=_colours(standings, track.index),
-            alpha=0.6,
-            error_kw=_WHISKERS,
-        )
+        errors = error_bars(track["ranked"], halves, column)
+        bars = _bars(axes, standings, track.index, track["place"], track["ranked"], errors)
         floors = [" at least" if cut else "" for cut in track["cut_ranked"]]
         axes.bar_label(bars, floors, size=SMALL_PT)
         top, bottom = track["place"].iloc[[0, -1]] + [-0.5, 0.5]
@@ -123,24 +129,15 @@ def _scores(standings: Standings) -> Axes:
 def _deaths(standings: Standings, columns: Sequence[Column]) -> Axes:
     """A group of bars for each policy."""
     axes = _bar_axes(standings, standings.task.step_label, 0.11 * len(columns))
-    colours, height = _colours(standings, standings.summary.index), 0.8 / len(columns)
+    policies, owns, height = standings.summary.index, _by_rank(standings), 0.8 / len(columns)
     keys = []
     for k, column in enumerate(columns):
-        means, halves = means_and_halves(_by_rank(standings), column)
+        means, halves = means_and_halves(owns, column)
         places = np.arange(len(means)) - 0.4 + height * (k + 0.5)
         nth = _DEATHS.index(column.metric)
         look: dict[str, Any] = {"hatch": "//////" * (nth == 1), "fill": nth == 0, "lw": 0.6}
-        axes.barh(
-            places,
-            np.nan_to_num(means),
-            height,
-            xerr=error_bars(means, halves),
-            color=colours,
-            edgecolor=colours,
-            alpha=0.6,
-            error_kw=_WHISKERS,
-            **look,
-        )
+        errors = error_bars(means, halves)
+        _bars(axes, standings, policies, places, means, errors, height=height, **look)
         for place in places[np.isnan(means)]:
             axes.text(0, place, " not in every episode", va="center", size=SMALL_PT - 1)
         keys.append(Patch(color="0.4", **look))
@@ -154,14 +151,8 @@ def by_policy(standings: Standings, metric: str) -> Axes:
     axes = _bar_axes(standings, axis_label(standings.task, column))
     show_shares_in_percent(axes.xaxis, column)
     means, halves = means_and_halves(owns, column)
-    axes.barh(
-        range(len(owns)),
-        np.nan_to_num(means),
-        xerr=error_bars(means, halves, column),
-        color=_colours(standings, standings.summary.index),
-        alpha=0.6,
-        error_kw=_WHISKERS,
-    )
+    errors = error_bars(means, halves, column)
+    _bars(axes, standings, standings.summary.index, range(len(owns)), means, errors)
     for place in np.flatnonzero(np.isnan(means)).tolist():
         text = f" It came in {owns[place][metric].count()} of {len(owns[place])} episodes."
         axes.text(0, place, text, va="center", size=SMALL_PT)
@@ -201,9 +192,8 @@ def _breakdown(standings: Standings, label: str, metrics: Sequence[str]) -> Axes
             look: dict[str, Any] = {"hatch": hatch, "color": grey, "ec": "0.3", "lw": 0.4}
             bar = axes.barh(places, means[metric], left=ends[metric] - means[metric], **look)
             words = words_and_unit(metric)[0]
-            bars[words.partition(" ")[2].removeprefix("for ") or words] = (
-                bar  # the first word is on the axis
-            )
+            cause = words.partition(" ")[2].removeprefix("for ")  # the first word is on the axis
+            bars[cause or words] = bar
     halves = [interval(groups.get_group(policy), "total") for policy in means.index]
     totals = ends.iloc[:, -1]
     axes.errorbar(totals, places, xerr=error_bars(totals, halves), fmt="none", **_WHISKERS)

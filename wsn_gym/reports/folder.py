@@ -23,7 +23,7 @@ from wsn_gym.reports.page import Section, write_page
 from wsn_gym.reports.parameters import Settings, parameter_tables
 from wsn_gym.reports.plotting import save
 from wsn_gym.reports.standings import Standings
-from wsn_gym.reports.sweeps import along_sweep, sweep_lines, sweep_tables
+from wsn_gym.reports.sweeps import along_sweep, grouped, sweep_tables
 from wsn_gym.reports.tables import write_csv
 from wsn_gym.study.fingerprint import library_versions, package_digest
 from wsn_gym.study.records import FILE_NAME, FORMAT_VERSION, Records
@@ -72,11 +72,11 @@ class FolderWriter:
         (folder / "figures").mkdir()
 
     def add(self, standings: Standings, traces: Sequence[Array]) -> None:
-        case, tests = standings.case, standings.tests()
+        case, every_table = standings.case, [standings.table(), *standings.tests()]
         self._standings.append(standings)
         by_track = len(standings.summary) > _MOST_LINES and len(standings.tracks) > 1
         for track in "", *filter(None, standings.tracks):
-            tables = [standings.table()] * (not track) + [t for t in tests if t.track == track]
+            tables = [table for table in every_table if table.track == track]
             figures = self._draw(standings, traces, track) if by_track == bool(track) else []
             self._sections.append(Section(tables, figures, case=case.title, track=track))
         if self._study.every_step:
@@ -184,8 +184,8 @@ class FolderWriter:
 
     def _sweep(self, option: str) -> Iterator[Path]:
         """A figure for each metric, and for each setting of the other varied options."""
-        for case, line in sweep_lines(self._standings, option):
-            first = next(iter(line.values()))
+        for case, sweep in grouped(self._standings, [option]).items():
+            first, line = sweep[0], {one.case.varied_texts[option]: one for one in sweep}
             for metric in (
                 name for name in first.metrics or [first.ranked.metric] if name in first.episodes
             ):

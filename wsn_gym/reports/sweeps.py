@@ -1,6 +1,6 @@
 """Results along a swept option: a figure for each metric, and one table for the whole sweep."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,25 +16,19 @@ from wsn_gym.study.jobs import Case
 Line = dict[str, Standings]  # the standings at each value of an option
 
 
-def sweep_lines(results: Sequence[Standings], option: str) -> Iterator[tuple[Case, Line]]:
-    """A line for each setting of the other varied options."""
-    lines: dict[Case, Line] = {}
+def grouped(results: Sequence[Standings], options: Container[str]) -> dict[Case, list[Standings]]:
+    """Together, the results whose cases differ only in these options."""
+    groups: dict[Case, list[Standings]] = {}
     for standings in results:
         case = standings.case
-        others = tuple(text for text in case.varied if not text.startswith(option + "="))
-        line = lines.setdefault(Case(case.env_id, case.fixed, others), {})
-        line[case.varied_texts[option]] = standings
-    yield from lines.items()
+        others = tuple(text for text in case.varied if text.partition("=")[0] not in options)
+        groups.setdefault(Case(case.env_id, case.fixed, others), []).append(standings)
+    return groups
 
 
 def sweep_tables(results: Sequence[Standings], swept: Sequence[str]) -> Iterator[Table]:
     """The rows of all cases that differ only in the swept options."""
-    sweeps: dict[Case, list[Standings]] = {}
-    for standings in results if swept else ():
-        case = standings.case
-        others = tuple(text for text in case.varied if text.partition("=")[0] not in swept)
-        sweeps.setdefault(Case(case.env_id, case.fixed, others), []).append(standings)
-    for case, sweep in sweeps.items():
+    for case, sweep in grouped(results, swept).items() if swept else ():
         rows, notes = [], []
         for standings in sweep:
             table = standings.table()
