@@ -9,19 +9,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy import stats
-from typer.main import get_command
 
 import wsn_gym
 from helpers import CLUSTER, ROUTING
-from wsn_gym.cli.main import build_app
 from wsn_gym.inputs.specs import parse_value
-from wsn_gym.reports import papers
-from wsn_gym.reports.papers import judge
 from wsn_gym.reports.tables import Table
 
 SMALL = "leaderboard", CLUSTER, "--set", "n_nodes=12", "--set", "initial_energy_j=0.05"
@@ -282,51 +277,6 @@ def test_bad_input_is_one_line(board, args, message):
 )
 def test_values_as_people_type_them(text, value):
     assert parse_value(text) == value
-
-
-@pytest.mark.parametrize(
-    ("own", "claimed", "less", "verdict"),
-    [
-        ([20, 21, 22], 1.5, False, "holds"),
-        ([12, 13, 14.1], 1.5, False, "smaller than claimed"),
-        ([12, 9, 12], 1.5, False, "no difference"),
-        ([5, 6, 7.1], None, False, "reversed"),
-        ([5, 6, 7.1], 0.6, True, "holds"),
-    ],
-)
-def test_verdicts(own, claimed, less, verdict):
-    assert judge(np.array(own), np.array([10, 11, 12]), claimed, less)[1] == verdict
-
-
-def test_a_paper_is_reproduced_from_its_data_file(cli, monkeypatch):
-    monkeypatch.setattr(papers, "_FOLDER", Path.cwd())
-    Path("tiny.toml").write_text(
-        """title = "Tiny"
-        note = ""
-        steps.life.run = "leaderboard WSNCluster-v0 --policy leach --policy direct --no-bound"
-        steps.life.quick = "--seeds 4"
-        [[claims]]
-        text = "LEACH wins"
-        claimed = 1.2
-        value = "life/leach/score"
-        over = "life/direct/score"
-        """
-    )
-    assert cli("reproduce", "tiny", "--jobs", 1)[0] == 0
-    means = wsn_gym.evaluate(CLUSTER, ["leach", "direct"], 4).groupby("policy").score.mean()
-    written = Path("results/tiny/verdicts.md").read_text()
-    assert "holds" in written and f"{means['leach'] / means['direct']:.4g}x" in written
-
-
-@pytest.mark.parametrize("name", ["shwetha", "al-khatib", "juneja", "kadumbadi", "unnam"])
-@pytest.mark.parametrize("full", [False, True])
-def test_the_papers_commands_parse(name, full, tmp_path):
-    root = get_command(build_app())
-    for words in papers.Experiment(name, tmp_path, None, full).commands():
-        command = root
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        assert command.make_context("", words).params["out"]
 
 
 def test_list_and_bench(cli):

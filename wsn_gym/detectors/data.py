@@ -164,6 +164,12 @@ def _indices(texts: pd.Series, known: Sequence[str]) -> Array:
     return label_text(texts).map(places).fillna(-1).to_numpy(int)
 
 
+def public_name(path: Path) -> str:
+    """The name of the public data set in a file or folder, or nothing if it is not known."""
+    table = read_file(data_files(path)[0], None)
+    return public.name_of(table.rename(columns=public.known_names(table)))
+
+
 def _labelled(table: pd.DataFrame, label: str | None) -> pd.DataFrame:
     """The table with its label in the column `label`, or no rows if it has no labels."""
     if "format_version" in table:

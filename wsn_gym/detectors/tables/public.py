@@ -30,6 +30,15 @@ def known_names(table: pd.DataFrame) -> dict[str, str]:
     return dict(zip(table.columns, [*KDD_FEATURES, "label", "difficulty"], strict=False))
 
 
+def name_of(table: pd.DataFrame) -> str:
+    """The name of a set on which one of the papers reports, or else nothing."""
+    if _is_wsn_ds(table):
+        return "WSN-DS"
+    if {*KDD_FEATURES} <= set(table):
+        return "NSL-KDD" if _is_graded(table) else "KDD Cup 99"
+    return "IoT-RPL 2021" if {"type_cont_messg", "object_cont_pt"} <= set(table) else ""
+
+
 def usual_label(table: pd.DataFrame) -> str:
     """The label's column, unless the user names another."""
     return "attack_type" if _is_wsn_ds(table) and "attack_type" in table else "label"
@@ -63,10 +72,14 @@ def _is_sharjah(table: pd.DataFrame) -> bool:
     return {"no", "source", "protocol", "info"} <= set(table)
 
 
+def _is_graded(table: pd.DataFrame) -> bool:
+    """A column beside KDD's and the label is NSL-KDD's difficulty, whatever it is called."""
+    return len(table.columns) > len(KDD_FEATURES) + 1
+
+
 def _arranged_kdd(table: pd.DataFrame) -> pd.DataFrame:
-    """A further column is NSL-KDD's grade of difficulty, whatever it is called."""
     kinds = {a: kind for kind, attacks in _KDD_ATTACKS.items() for a in (kind, *attacks.split())}
-    labels, graded = label_text(table["label"]), len(table.columns) > len(KDD_FEATURES) + 1
+    labels, graded = label_text(table["label"]), _is_graded(table)
     grouped = labels.map(kinds) if labels.dropna().isin(kinds).all() else labels
     table = table[KDD_FEATURES].assign(label=grouped)
     # Seven in ten of the Cup's rows are repeats, which would outweigh all the others.
