@@ -29,7 +29,7 @@ OURS = {
 }
 METHODS = {
     f"Policy.{name}": getattr(wsn_gym.Policy, name)
-    for name in vars(wsn_gym.Policy)
+    for name in dir(wsn_gym.Policy)
     if name[0] != "_" and inspect.isroutine(getattr(wsn_gym.Policy, name))
 }
 

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
-import wsn_gym  # noqa: F401
 from wsn_gym.compiling import Array
 
 STORED = Path(__file__).parent / "ns3.json"

@@ -7,13 +7,11 @@
 - `RELAY_COST_DB`: what `relay_cost` = 1 adds to that margin.
 - `RANK_PENALTY`: what `rank_penalty` = 1 adds to a node's rank.
 - `HOP_COST`: what a hop adds to a rank, beside its link's ETX.
-- `SCARCITY_POWER`: the order of the soft minimum in the clustering reward.
 - `USUAL_DOSE`: the default intensity and share of attackers, at which policies are tuned.
 - `FIRST_LEADERBOARD_SEED`: training and tuning must stay below this seed.
 """
 
 from wsn_gym.attacks.config import USUAL_DOSE
-from wsn_gym.clustering.reward import SCARCITY_POWER
 from wsn_gym.episodes.play import FIRST_LEADERBOARD_SEED
 from wsn_gym.routing.actions import RANK_PENALTY, RELAY_COST_DB
 from wsn_gym.routing.protocol.tables import HOP_COST, MARGIN_DB
@@ -28,7 +26,6 @@ __all__ = [
     "POWER_SPAN_DB",
     "RANK_PENALTY",
     "RELAY_COST_DB",
-    "SCARCITY_POWER",
     "TABLE_SIZE",
     "USUAL_DOSE",
 ]

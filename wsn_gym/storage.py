@@ -13,10 +13,12 @@ from wsn_gym.inputs.storage import (
     replacing,
     staged,
 )
+from wsn_gym.policies.identity import contents_digest
 
 __all__ = [
     "MARK",
     "check_version",
+    "contents_digest",
     "is_ours",
     "locked",
     "reading",

@@ -1,11 +1,20 @@
 """The attacker's side of an attack environment, against a fixed defence."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 
 import wsn_gym
 from wsn_gym.compiling import Array
+from wsn_gym.tasks import load_task
+
+
+def options_against(defence: Any, env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The user's options, with those that `evaluate` would give the defence, timers included."""
+    options = wsn_gym.policy_needs(defence, env_id) | dict(options)
+    config = load_task(env_id).config.from_options(options)
+    return wsn_gym.policy_timers(defence, env_id, config) | options
 
 
 class AttackerEnv(gymnasium.Env[Array, Array]):
@@ -27,7 +36,7 @@ class AttackerEnv(gymnasium.Env[Array, Array]):
     ) -> None:
         if not adversary:
             raise wsn_gym.InputError("An AttackerEnv needs adversary=True or 'levers'.")
-        options = {**wsn_gym.policy_needs(defence, env_id), **options}
+        options = options_against(defence, env_id, options)
         self.network = wsn_gym.parallel_env(env_id, adversary=adversary, **options)
         self.observation_space = self.network.observation_space("attacker")
         self.action_space = self.network.action_space("attacker")

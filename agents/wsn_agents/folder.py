@@ -70,12 +70,8 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
     description = {
         "format_version": FORMAT_VERSION,
         "version": wsn_gym.__version__,
-        "env": space.env_id,
+        **describe_space(space),
         "requires": _storable(space.requires),
-        "n_nodes": space.n_nodes,
-        "feature_names": space.feature_names,
-        "steers": space.steers,
-        "one_row": space.one_row,
         "masked": getattr(policy, "trained_with_masks", False),
         "class": _name_class(type(policy)),
         "kwargs": json.loads(json.dumps(kwargs, default=lambda v: {"class": _name_class(v)})),
@@ -92,6 +88,12 @@ def write_folder(folder: Path, policy: Any, kwargs: dict[str, Any], notes: dict[
         weights.write_bytes(serialise(tensors, {"made_by": MARK}))
         described.write_text(f"{text}\n", "utf-8")
     return folder
+
+
+def describe_space(space: Any) -> dict[str, Any]:
+    """What a stored agent must know of the observations on which it was trained."""
+    names = "requires", "n_nodes", "feature_names", "steers", "one_row"
+    return {"env": space.env_id} | {name: getattr(space, name) for name in names}
 
 
 def _storable(requires: dict[str, Any]) -> dict[str, Any]:
@@ -148,13 +150,13 @@ def load_network(
         raise InputError(f"{folder} has a built-in network, so leave out network=.")
     # The caller's random numbers stay as they were.
     with reading(folder / DESCRIPTION), torch.random.fork_rng([]):
-        policy = cls(observation_space, action_space, _no_rate, **kwargs)
+        policy = cls(observation_space, action_space, no_rate, **kwargs)
     with reading(folder / WEIGHTS):
         policy.load_state_dict(load_file(folder / WEIGHTS))
     return policy.eval()
 
 
-def _no_rate(progress: float) -> float:
+def no_rate(progress: float) -> float:
     return 0.0
 
 

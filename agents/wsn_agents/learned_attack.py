@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 import wsn_gym
+from wsn_agents.attacker import options_against
 from wsn_agents.from_reward.es import pair_gains
 from wsn_agents.shipped import WEIGHTS_FOLDER
 from wsn_gym import InputError
@@ -120,7 +121,7 @@ def train_attack(
     quickest["detectors"] = []  # unless the defence needs one
     games = []
     for defence in defences:
-        own = quickest | wsn_gym.policy_needs(defence, env_id) | options
+        own = quickest | options_against(defence, env_id, options)
         envs: Any = gym.make_vec(env_id, 2 * _N_PAIRS, attack=players, **own)
         games.append((envs, wsn_gym.make_policy(defence, envs, seed)))
     names = *envs.single_observation_space.feature_names, *task.telemetry

@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import Tensor, nn
 
 from wsn_agents import sb3_learner
+from wsn_agents.folder import no_rate
 from wsn_agents.networks import NodeEncoder
 from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError
@@ -102,7 +103,7 @@ class Learner(sb3_learner.Learner):
         n_nodes = self._batch.config.n_nodes
         spaces = _seen(self._batch, n_nodes), _mode(self._batch).space(n_nodes)
         trained = self.model.policy
-        policy = NodePolicy(*spaces, lambda _: 0.0, **self.policy_kwargs).to(trained.device)
+        policy = NodePolicy(*spaces, no_rate, **self.policy_kwargs).to(trained.device)
         policy.actor, policy.heads = trained.actor, trained.heads
         if isinstance(policy.action_space, Box):
             policy.log_std = trained.log_std

@@ -8,7 +8,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_agents.folder import DESCRIPTION, load_network, read_classes, read_description
+from wsn_agents.folder import (
+    DESCRIPTION,
+    describe_space,
+    load_network,
+    no_rate,
+    read_classes,
+    read_description,
+)
 from wsn_agents.from_reward.actor import Actor, prices_relays
 from wsn_agents.node_policy import NodePolicy
 from wsn_gym import InputError, Policy
@@ -94,10 +101,11 @@ class StoredAgent(ModelPolicy):
 
     @classmethod
     def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:
+        return cls._tags_in(Path(params["path"])) if params.get("path") else cls.tags
+
+    @classmethod
+    def _tags_in(cls, path: Path) -> Sequence[str]:
         """An agent is centralised unless each node can work out its own action."""
-        if not params.get("path"):
-            return cls.tags
-        path = Path(params["path"])
         description, (network, kwargs) = cls.describe(path), cls._network_of(path)
         mode = load_task(description["env"]).actions[description["requires"]["action"]]
         reads_others = kwargs.get("hops") or mode.shared or "parent" in mode.per_node
@@ -116,8 +124,8 @@ class StoredAgent(ModelPolicy):
     def act_alone(self, row: Array) -> Array:
         """One node's action from its own row, as an agent of `parallel_env` sees it."""
         space = self._network.observation_space
-        reads_others = getattr(self._network, "hops", 1) or space.n_shared_actions or space.steers
-        if reads_others and not self._by_row:
+        hears_neighbours = self._network_of(Path(self.path))[1].get("local")
+        if hears_neighbours or "centralised" in self._tags_in(Path(self.path)):
             raise InputError(f"{self.path} acts on the whole network, not on one node's row.")
         own = np.asarray(row)[self._picked or slice(None)]
         names = space.action_names
@@ -130,25 +138,20 @@ class ZippedAgent(StoredAgent):
 
     @classmethod
     def describe(cls, path: Path) -> dict[str, Any]:
-        policy = _unzip(path, path.stat().st_mtime_ns)
-        space = policy.observation_space
-        return {
-            "env": space.env_id,
-            "requires": space.requires,
-            "n_nodes": space.n_nodes,
-            "feature_names": space.feature_names,
-            "steers": space.steers,
-            "one_row": space.one_row,
-            "masked": policy.trained_with_masks,
-        }
+        policy = _zipped_policy(path)
+        return describe_space(policy.observation_space) | {"masked": policy.trained_with_masks}
 
     @classmethod
     def _network_of(cls, path: Path) -> tuple[Any, Mapping[str, Any]]:
-        policy = _unzip(path, path.stat().st_mtime_ns)
+        policy = _zipped_policy(path)
         return type(policy), vars(policy)
 
     def _load(self, path: Path, seen: NodeBox, actions: Any) -> Any:
-        return _unzip(path, path.stat().st_mtime_ns)
+        return _zipped_policy(path)
+
+
+def _zipped_policy(path: Path) -> Any:
+    return _unzip(path, path.stat().st_mtime_ns)
 
 
 @functools.lru_cache(maxsize=8)
@@ -164,7 +167,7 @@ def _unzip(path: Path, modified_ns: int) -> Any:
         spaces = data["observation_space"], data["action_space"]
         refuse_wrapped(str(path), *spaces, data.get("_last_obs"))
         kwargs = data["policy_kwargs"] | ({"use_sde": True} if data.get("use_sde") else {})
-        policy = data["policy_class"](*spaces, lambda _: 0.0, **kwargs)
+        policy = data["policy_class"](*spaces, no_rate, **kwargs)
         policy.load_state_dict(params["policy"])
     policy.trained_with_masks = _is_maskable(data)
     return policy.eval()

@@ -1,10 +1,7 @@
 """The Python form of `wsn-gym train`."""
 
-import hashlib
-import inspect
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +69,7 @@ def train(
 
 
 def _describe(value: Any) -> str:
-    """Text for the run's record. It changes with a function's code, so that runs are not mixed."""
+    """Text for the run's record."""
     if isinstance(value, Mapping):
         return repr({name: _describe(item) for name, item in value.items()})
     if isinstance(value, list | tuple):
@@ -81,8 +78,4 @@ def _describe(value: Any) -> str:
         return str(value)
     if hasattr(value, "__array__"):
         return repr(np.asarray(value).tolist())
-    code = value if inspect.isclass(value) or inspect.isroutine(value) else type(value)
-    source = ""
-    with suppress(OSError, TypeError):  # it was typed at a prompt
-        source = inspect.getsource(code)
-    return f"<{code.__qualname__} {hashlib.sha256(source.encode()).hexdigest()[:8]}>"
+    return f"<{getattr(value, '__qualname__', type(value).__qualname__)}>"

@@ -29,8 +29,9 @@ class Wrapper(wsn_gym.Policy):
     @classmethod
     def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
         base = wsn_gym.policy_needs(_base_of(env_id, params), env_id)
-        own = list(cls.requires.get("detectors", ()))
-        detectors = own + [d for d in base.get("detectors", ()) if d not in own]
+        own, its = (needs.get("detectors", ()) for needs in (cls.requires, base))
+        own, its = ([names] if isinstance(names, str) else [*names] for names in (own, its))
+        detectors = own + [detector for detector in its if detector not in own]
         return base | dict(cls.requires) | ({"detectors": detectors} if detectors else {})
 
     @classmethod

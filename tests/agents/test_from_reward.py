@@ -1,6 +1,7 @@
 """`grpo`, `es` and `wsn_agents.train`."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING, ROUTING_ATTACK, SHORT_LIVE
 from wsn_agents.from_reward import networks
 from wsn_agents.from_reward.actor import Actor
 from wsn_agents.learning import loop
+from wsn_agents.learning.recipe import make_recipe
 from wsn_gym import InputError
 from wsn_gym.inputs.specs import load_reference
 
@@ -204,3 +206,36 @@ def test_a_batch_can_restart_some_of_its_networks():
     after = batch.reset(options={"reset_mask": np.array([False, True, False])})[0]
     assert (after == before).all(axis=1).tolist() == [True, False, True]
     assert [found["steps"] for found in batch.metrics()] == [1, 0, 1]
+
+
+def test_a_run_is_not_taken_for_that_of_another_reward(tmp_path):
+    def reward(before, after, weight):
+        return weight * after.energy_j.sum(axis=1)
+
+    def run(weight):
+        own = partial(reward, weight=weight)
+        return wsn_agents.train(CLUSTER, "es", tmp_path, steps=16, hp=QUICK, reward=own, **SMALL)
+
+    assert run(1) == run(1)
+    with pytest.raises(InputError, match="holds another run"):
+        run(5)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        (CLUSTER, {"initial_energy_j": [0.5] * 100}),
+        (CLUSTER_ATTACK, {"attacker_placement": [0, 1]}),
+    ],
+)
+def test_the_mixture_yields_to_a_list_of_nodes(env_id, options):
+    recipe = make_recipe(env_id, "grpo", 0, [], [], given=options)
+    configs = [recipe.config(recipe.mixed(entry)) for entry in recipe.hyper["mixture"]]
+    assert {config.n_nodes for config in configs} == {100}
+
+
+def test_a_file_of_hyperparameters_stands_in_the_recorded_command(tmp_path):
+    (tmp_path / "hp.toml").write_text("steps = 7\nspread = 0.5\n[policy]\nignored = ['x_m']")
+    recipe = make_recipe(CLUSTER, "es", 0, [], ["steps=9"], tmp_path / "hp.toml")
+    assert recipe.hyper == make_recipe(CLUSTER, "es", 0, [], recipe.changes).hyper
+    assert (recipe.hyper["steps"], recipe.hyper["policy"]["ignored"]) == (9, ["x_m"])

@@ -187,20 +187,34 @@ def test_a_bad_recipe_says_what_would_fit(cli, args, message):
     assert status == 2 and message in error and not Path("run").exists()
 
 
+@torch.no_grad()
+def reconstruction_error(rbm, data):
+    return (rbm.visible(rbm(data)) - data).square().mean()
+
+
 def test_contrastive_divergence_lowers_reconstruction_error():
     torch.manual_seed(0)
     network = BeliefNetwork()
     data, held = network.encode(torch.rand(2, 512, 4))
-    before = network.rbms[0].reconstruction_error(held)
+    before = reconstruction_error(network.rbms[0], held)
     for _ in range(300):
         network.rbms[0].contrast(data, 0.05)
-    assert network.rbms[0].reconstruction_error(held) < before / 4
+    assert reconstruction_error(network.rbms[0], held) < before / 4
 
 
-@pytest.mark.parametrize("env_id", [CLUSTER, ROUTING])
-def test_mappo_acts_on_one_nodes_row_through_pettingzoo(env_id):
-    env = wsn_gym.parallel_env(env_id, n_nodes=20)
-    seen, policy = env.reset(seed=0)[0], wsn_gym.make_policy("mappo", env)
+@pytest.mark.parametrize("name", ["grpo", "grpo-local"])
+def test_an_agent_that_hears_other_nodes_cannot_act_alone(name):
+    env = wsn_gym.parallel_env(CLUSTER, n_nodes=20)
+    with pytest.raises(wsn_gym.InputError, match="whole network"):
+        wsn_gym.make_policy(name, env).act_alone(env.reset(seed=0)[0][env.agents[0]])
+
+
+@pytest.mark.parametrize(
+    ("env_id", "name"), [(CLUSTER, "mappo"), (ROUTING, "mappo"), (ROUTING, "es")]
+)
+def test_an_agent_acts_on_one_nodes_row_through_pettingzoo(env_id, name):
+    env = wsn_gym.parallel_env(env_id, n_nodes=20, **wsn_gym.policy_needs(name, env_id))
+    seen, policy = env.reset(seed=0)[0], wsn_gym.make_policy(name, env)
     for _ in range(15):
         actions = {agent: policy.act_alone(row) for agent, row in seen.items()}
         np.testing.assert_allclose(

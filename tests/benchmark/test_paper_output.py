@@ -11,10 +11,12 @@ from matplotlib.colors import to_hex
 from scipy import stats
 
 from helpers import CLUSTER, CLUSTER_ATTACK, ROUTING
+from wsn_gym.policies.registry import policy_classes
 from wsn_gym.reports.names import plain_name
 from wsn_gym.reports.parameters import parameter_tables
 from wsn_gym.reports.plotting import style
 from wsn_gym.study.jobs import Case
+from wsn_gym.tasks import load_task
 
 SMALL = "--set", "initial_energy_j=0.05", "--seeds", 4, "--jobs", 1, "--no-bound", "--out", "out"
 DEATHS = "first_death", "half_death", "last_death"
@@ -69,6 +71,22 @@ def test_a_sweep_has_one_table_and_each_policy_keeps_its_look(board, drawn):
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf and 3.2 < width_pt / 72 <= 3.5
     labels = re.findall(r"\\label\{(.*)\}", latex := Path("out/tables.tex").read_text())
     assert len(set(labels)) == latex.count(r"\caption") == 6
+
+
+def test_the_overview_sets_papers_agents_and_other_rules_apart(cli):
+    specs = "planner", "x=leach,p=0.2", "direct", "ppo", "q-clustering,p=0.01"
+    named = (word for spec in specs for word in ("--policy", spec))
+    assert not cli("leaderboard", "--suite", "clustering", *named, *SMALL, "--set", "n_nodes=9")[0]
+    first = table("Overview").iloc[0]
+    means = pd.read_csv("out/episodes.csv").query("scenario == 'field-200'").groupby("policy").score
+    best = means.mean().drop(["planner", "ppo"]).idxmax()
+    assert first["best published protocol"].startswith(f"{best}: {means.mean()[best]:.1f}")
+    assert first["best agent"].startswith("ppo") and first["best other rule"].startswith("planner")
+
+
+@pytest.mark.parametrize("env_id", [CLUSTER, ROUTING, CLUSTER_ATTACK])
+def test_the_published_protocols_exist(env_id):
+    assert set(load_task(env_id).suite.published) <= set(policy_classes())
 
 
 def test_many_lines_differ_without_colour():

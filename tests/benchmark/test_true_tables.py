@@ -132,6 +132,24 @@ def test_a_tuned_value_and_an_overridden_option_show(board):
     assert "leach [p=0.2]" in printed and printed.startswith(f"{CLUSTER} n_nodes=20\n")
 
 
+@pytest.mark.parametrize(
+    ("bases", "cause"),
+    [("leach,pegasis", "another track"), ("mine.py:Low,mine.py:High", "not code")],
+)
+def test_a_search_whose_winner_would_be_misplaced_is_refused(board, bases, cause):
+    args = "--set", "scenario=mobile-sink", "--tune", f"sink-edge,base={bases}"
+    status, _, error = board(["sink-edge"], *args)
+    assert status == 2 and cause in error
+
+
+def test_more_seeds_do_not_search_again(board, monkeypatch):
+    args = "--tune", "leach,p=0.01,0.2", "--set", "n_nodes=20", "--out", "out"
+    board(["leach"], *args)
+    monkeypatch.delattr("wsn_gym.study.jobs.trial")
+    status, printed, _ = board(["leach"], *args, seeds=4)
+    assert status == 0 and "leach [p=0.2]" in printed
+
+
 def test_a_defence_is_marked_as_its_base_is(board):
     spec = "t=trust,least_trust=0.5,prior=6,base=planner"
     printed = board([spec], "--set", "max_rounds=3", env=CLUSTER_ATTACK)[1]

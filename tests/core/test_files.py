@@ -11,6 +11,7 @@ from helpers import CLUSTER_ATTACK, ROUTING, started, write_trace
 from wsn_gym import InputError
 from wsn_gym.inputs.files import read_text
 from wsn_gym.inputs.layout_file import read_layout
+from wsn_gym.storage import staged
 
 DEGREES = "46.512345,6.561234\n46.523456,6.572345\n46.534567,6.590123\n"
 POINTS = [[1.5, 20], [30.25, -4], [7, 8.125]]
@@ -184,3 +185,10 @@ def test_any_points_survive_a_spreadsheet(tmp_path_factory, points, style):
         rows = [[f"{value:,.2f}".translate(marks) for value in row] for row in values]
         csv.writer(file, delimiter=separator).writerows([["x (m)", "y (m)"], *rows])
     assert read_layout(path, 100)["layout"] == values.tolist()
+
+
+def test_staged_files_may_lie_in_nested_folders(tmp_path):
+    with staged(tmp_path) as stage:
+        (stage / "a/b").mkdir(parents=True)
+        (stage / "a/b/c.txt").write_text("kept")
+    assert (tmp_path / "a/b/c.txt").read_text() == "kept"

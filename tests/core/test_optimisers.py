@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from wsn_gym import InputError
 from wsn_gym.optimisers import OPTIMISERS, mrfo
 from wsn_gym.optimisers.kingfisher import tent_map
 
@@ -39,3 +40,8 @@ def test_every_optimiser_beats_random_search(name):
 def test_tent_map():
     expected = [0.7363, 0.524763, 0.945722, 0.108014, 0.214948]
     assert tent_map(0.37, 5) == pytest.approx(expected, abs=1e-6)
+
+
+def test_differential_evolution_names_its_least_population():
+    with pytest.raises(InputError, match="5 or more"):
+        OPTIMISERS["de"](lambda x: x.sum(axis=1), [0], [1], population=4)

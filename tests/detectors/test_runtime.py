@@ -152,3 +152,13 @@ def test_the_shipped_forecasters_beat_the_trivial_answers(cli, env_id, name, met
 @pytest.mark.parametrize("name", KINDS)
 def test_shipped_detectors_are_small(name):
     assert sum(path.stat().st_size for path in (WEIGHTS_FOLDER / name).iterdir()) < 500_000
+
+
+def test_a_policy_may_require_one_detector_by_its_bare_name():
+    class Reader(wsn_gym.Policy):
+        requires = {"detectors": "energy"}  # noqa: RUF012
+
+        def act(self, obs):
+            return -self.columns(obs)["energy:energy_j"]
+
+    assert wsn_gym.evaluate(CLUSTER, [Reader], 1, n_nodes=5, max_rounds=2).steps.item() == 2

@@ -4,7 +4,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 
 import wsn_gym
-from helpers import CLUSTER, started
+from helpers import CLUSTER, ROUTING, started
 from wsn_gym import InputError
 
 
@@ -30,6 +30,7 @@ from wsn_gym import InputError
         ({"layout": [(0, np.inf)]}, "layout"),
         ({"layout": [(0, 0)], "n_nodes": 2}, "layout has 1 points"),
         ({"layout": [(0, 90)], "field_m": 50}, "outside the field"),
+        ({"layout": [], "n_nodes": 5}, "layout"),
         ({"sink": "middle"}, "sink"),
         ({"speed_m_per_step": (0, 1)}, "speed_m_per_step"),
         ({"features": {"alive": len}}, "built in"),
@@ -116,3 +117,15 @@ def test_users_cannot_change_the_state_or_the_options():
         env.energy_j[0] = 9
     with pytest.raises(ValueError, match="frozen"):
         env.config.n_nodes = 9
+
+
+def test_a_radio_that_lacks_an_entry_names_it():
+    radio = {"power_dbm": [0], "send_ma": [1], "receive_ma": 1, "sleep_ma": 0}
+    with pytest.raises(InputError, match="sensitivity_dbm is missing"):
+        gym.make(ROUTING, radio=radio)
+
+
+def test_a_quarantine_needs_an_attack_environment():
+    policy = wsn_gym.make_policy("direct", gym.make(CLUSTER, n_nodes=3))
+    with pytest.raises(InputError, match="has no quarantine"):
+        policy.quarantine(np.zeros((1, 3)), np.ones((1, 3), bool))

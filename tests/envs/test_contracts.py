@@ -125,7 +125,6 @@ def test_pettingzoos_own_tests_pass_while_nodes_die(env_id, action):
     api_test(aec_env(env_id, **options), 200)
 
 
-@pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 @every_env
 def test_pettingzoo_finds_it_by_id(env_id):
     for kind, base in ("parallel", pettingzoo.ParallelEnv), ("aec", pettingzoo.AECEnv):

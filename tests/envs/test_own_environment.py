@@ -1,5 +1,6 @@
 """A fifth environment, made from public names alone, runs everywhere that ours do."""
 
+import copy
 import dataclasses
 import os
 import pydoc
@@ -17,9 +18,10 @@ from pettingzoo.test import parallel_api_test
 
 import sentry
 import wsn_gym
-from helpers import CLUSTER
+from helpers import CLUSTER, started
 from wsn_gym import InputError
 from wsn_gym.envs import registry
+from wsn_gym.tasks import ActionMode
 
 SENTRY, FILE = "Sentry-v0", Path(sentry.__file__)
 STEPS_PER_BATTERY = 32  # 0.5 J at 1/64 J a step
@@ -125,3 +127,14 @@ def test_help_describes_the_environment(env_id):
     assert env_id in text and "(x - left edge) / field_m" in " ".join(text.split())
     for name in (*task.actions, *task.metric_meanings, *vars(env.config), *env.feature_names[:5]):
         assert name in text
+
+
+def test_each_shared_choice_has_its_place_in_the_action():
+    assert ActionMode(shared=("a", "b"), choices=(3, 4)).space(5).nvec.tolist() == [3, 4]
+
+
+def test_one_networks_state_can_be_copied():
+    net = started(n_nodes=3)[0].engine.state[0]
+    twin = copy.deepcopy(net)
+    net.energy_j[:] = 0
+    assert twin.energy_j.tolist() == [0.5] * 3

@@ -40,7 +40,9 @@ def _suite(
         for name in (*config.attacks, "mixed")
         for i, s in doses
     ]
-    return Suite("attacks", cases, (reference, "watchdog", "trust", "ids-guard", "oracle", agent))
+    defences = "watchdog", "trust", "ids-guard"
+    published = *defences, *clustering.SUITE.published, *routing.SUITE.published
+    return Suite("attacks", cases, (reference, *defences, "oracle", agent), published=published)
 
 
 # The score is known at the first death, and the rest of an episode is five times as long.

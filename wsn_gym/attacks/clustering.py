@@ -4,8 +4,6 @@ An attacker acts in a round in which it leads or relays, with a chance of `attac
 """
 
 import math
-from collections import namedtuple
-from typing import Any
 
 from wsn_gym.attacks.attackers import lever, record_attack
 from wsn_gym.attacks.levers import CLUSTER_LEVERS
@@ -14,6 +12,7 @@ from wsn_gym.attacks.telemetry import COMMON_COUNTERS, accumulate, overheard, up
 from wsn_gym.clustering import stages
 from wsn_gym.clustering.actions import TREE
 from wsn_gym.clustering.state import CONTROL, TX
+from wsn_gym.core.features import numbered
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.nearest import nearest, sort_into_tiles
@@ -42,7 +41,7 @@ COUNTERS = COMMON_COUNTERS | {
     "total_repeats": (4, "`repeats`, summed since the start."),
     "adverts_per_lead": (1, "`total_adverts` / max(`total_led`, 1)."),
 }
-COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
+COUNTER = numbered("COUNTER", COUNTERS)
 CLUES = {
     "total_detour": "Its detours, summed since the start. A member that joins a head at distance "
     "d, and not the nearest at d₀, adds 1 - (d₀ / d)² to the one and takes that from the other.",
@@ -55,7 +54,7 @@ CLUES = {
     "total_collisions": "Rounds with `repeats`.",
     "collision_detour": "`most_detour`, over those rounds alone.",
 }
-CLUE: Any = namedtuple("CLUE", list(CLUES))(*range(len(CLUES)))
+CLUE = numbered("CLUE", CLUES)
 
 
 @replaces(stages.further_columns, Net)

@@ -16,7 +16,8 @@ from wsn_gym.attacks.levers import (
 )
 from wsn_gym.attacks.state import GIVEN, PLACEMENTS
 from wsn_gym.clustering.config import ClusterConfig
-from wsn_gym.core.config import MAX_STEPS, NetworkConfig, Share
+from wsn_gym.core.config import NetworkConfig
+from wsn_gym.core.quantities import MAX_STEPS, Share
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit import maths
 from wsn_gym.physics.streams import NORMAL_QUANTILES

@@ -3,9 +3,6 @@
 All of them act through frames and packets, so they hit every policy alike.
 """
 
-from collections import namedtuple
-from typing import Any
-
 from wsn_gym.attacks.attackers import (
     activate_attackers,
     count_steps_at_large,
@@ -14,7 +11,6 @@ from wsn_gym.attacks.attackers import (
     record_attack,
 )
 from wsn_gym.attacks.levers import ROUTING_LEVERS, SUBTLE_LIE
-from wsn_gym.attacks.state import N_WATCHED
 from wsn_gym.attacks.state import AttackedRoutingNet as Net
 from wsn_gym.attacks.telemetry import (
     COMMON_COUNTERS,
@@ -23,9 +19,11 @@ from wsn_gym.attacks.telemetry import (
     overheard,
     update_totals,
 )
+from wsn_gym.core.features import numbered
 from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel, replaces
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import N_WATCHED
 from wsn_gym.physics.streams import uniform
 from wsn_gym.routing import stages
 from wsn_gym.routing.actions import MODES, WEIGHTS, ignore_action
@@ -75,7 +73,7 @@ COUNTERS = COMMON_COUNTERS | {
     "total_version_raises": (4, "`version_raises`, summed since the start."),
     "request_rate": (1, "`total_requests` / seconds played."),
 }
-COUNTER: Any = namedtuple("COUNTER", list(COUNTERS))(*range(len(COUNTERS)))
+COUNTER = numbered("COUNTER", COUNTERS)
 CLUES = {
     "rank_gap": "Its last overheard rank, less its parent's and less the cost of a perfect link. "
     "Below 0, it lied or the watchers missed its parent's last advert.",
@@ -85,7 +83,7 @@ CLUES = {
     "recent_handed": "`handed`, summed with a memory of 100 s.",
     "recent_missing": "The same of how far `forwarded` fell short of what was to be expected.",
 }
-CLUE: Any = namedtuple("CLUE", list(CLUES))(*range(len(CLUES)))
+CLUE = numbered("CLUE", CLUES)
 _MEMORY_S, _MEMORY_ADVERTS = 100, 10
 
 

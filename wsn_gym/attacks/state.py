@@ -11,7 +11,6 @@ from wsn_gym.routing.state import RoutingNet
 PLACEMENTS = ("random", "spread", "near_sink")
 SPREAD, NEAR_SINK, GIVEN = 1, 2, len(PLACEMENTS)
 HONEST = -1
-N_WATCHED = 5
 N_REGIONS = 10
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.attacks.state import N_WATCHED, Attacked
+from wsn_gym.attacks.state import Attacked
 from wsn_gym.core.arrays import Exposed
 from wsn_gym.core.features import Feature
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.network import N_WATCHED
 from wsn_gym.physics.streams import WATCH, stream, uniform
 
 Counters = Mapping[str, tuple[float, str]]  # name -> (the value that reads as 0.5, meaning)

@@ -1,5 +1,6 @@
 """`wsn-gym bench`."""
 
+import os
 import platform
 from typing import Annotated, Any
 
@@ -30,7 +31,7 @@ def bench(
     markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
 ) -> None:
     """Time the environments against CartPole, observations included."""
-    from wsn_gym.study.workers import available_cores, one_thread_each
+    from wsn_gym.study.workers import one_thread_each
 
     one_thread_each()
     from wsn_gym.envs.registry import load_task
@@ -40,7 +41,8 @@ def bench(
 
     if group not in (*GROUPS, "all"):
         raise unknown("group", group, [*GROUPS, "all"])
-    machine = f"{platform.machine()}, {available_cores()} cores, Python {platform.python_version()}"
+    cores = os.process_cpu_count()
+    machine = f"{platform.machine()}, {cores} cores, Python {platform.python_version()}"
     for name in GROUPS if group == "all" else [group]:
         paths = paths_of(name, env and load_task(env).id, parse_assignments(sets or []))
         with progress_bar(animated=False) as bar:  # a drawing thread would disturb the timing

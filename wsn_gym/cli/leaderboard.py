@@ -19,7 +19,7 @@ from wsn_gym.cli.options import (
     with_ranking,
 )
 from wsn_gym.inputs.errors import InputError, unknown
-from wsn_gym.inputs.specs import is_reference, parse_assignments
+from wsn_gym.inputs.specs import is_reference, key_of, parse_assignments
 from wsn_gym.inputs.storage import staged
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def leaderboard(
     known = {"decision_us"}.union(*(case.task().metric_meanings for case in cases))
     for name in set(metric) - known:
         raise unknown("metric", name, known)
-    swept = [text.partition("=")[0].strip() for text in sweep or []]
+    swept = [*map(key_of, sweep or [])]
     with ExitStack() as stack:
         earlier = stack.enter_context(claimed(out, traces)) if out else []
         records = stack.enter_context(closing(Records(out)))

@@ -13,6 +13,9 @@ _MAX_BOUND_NODES = 2000
 _ENERGY_INPUTS = """x_m y_m sink_distance_m direct_cost link_cost energy_j initial_energy_j spent_j
 head rounds_since_head round members link_m scarcity price local_scarcity local_price"""
 
+_PUBLISHED = """direct leach leach-tuned leach-multihop leach-c sep deec heed heed-multihop eeuc
+kmeans fcm mte pegasis pedap pedap-pa geec eadcr ttdfp clonalg-m mrfo q-clustering dbn-rl-mrfo dnn
+predictive"""
 _STEERING = ("sink-circle", "sink-edge", "sink-waypoints", "sink-scarcity")
 SUITE = Suite(
     "clustering",
@@ -25,6 +28,7 @@ SUITE = Suite(
             *(f"{name},base=planner" for name in _STEERING),
         ]
     },
+    published=_PUBLISHED.split(),
 )
 
 DATASET = Dataset(

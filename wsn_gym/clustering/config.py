@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from wsn_gym.clustering.rules import RELAYING
-from wsn_gym.core.config import MAX_STEPS, Length, NetworkConfig, NonNegative, Positive, Share
+from wsn_gym.core.config import NetworkConfig
+from wsn_gym.core.quantities import MAX_STEPS, Length, NonNegative, Positive, Share
 from wsn_gym.inputs.errors import InputError, unknown
 from wsn_gym.jit import maths
 from wsn_gym.jit.rows import Array

@@ -8,7 +8,13 @@ from wsn_gym.clustering.state import AGGREGATION, CONTROL, RX, TX, ClusterNet
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import drain_batteries
-from wsn_gym.physics.radio import in_range, members_cost_j, packets_passed_on, tx_j_per_bit
+from wsn_gym.physics.radio import (
+    in_range,
+    members_cost_j,
+    packet_tx_j,
+    packets_passed_on,
+    tx_j_per_bit,
+)
 from wsn_gym.physics.topology import distance2_m2, square_m2
 
 
@@ -40,19 +46,6 @@ def clear_totals(net: ClusterNet) -> None:
     net.delivered_now = net.delivered = net.head_rounds = net.rerouted = net.multi_hop_rounds = 0
     net.out_of_range = net.first_out_of_range = net.n_heads = net.whole_n_heads = 0
     net.delay_slots = 0.0
-
-
-@kernel
-def send_j_per_bit(net: ClusterNet, d2_m2: float) -> float:
-    """This network's radio, over a squared distance."""
-    return float(
-        tx_j_per_bit(
-            net.electronics_j_per_bit,
-            net.free_space_j_per_bit_m2,
-            net.multipath_j_per_bit_m4,
-            d2_m2,
-        )
-    )
 
 
 @kernel
@@ -94,7 +87,7 @@ def _route_packets(net: ClusterNet) -> None:
 def _bill_readings(net: ClusterNet) -> None:
     packet_j = net.work
     for i in range(net.n_nodes):
-        packet_j[i] = net.packet_bits * send_j_per_bit(net, net.link_m2[i])
+        packet_j[i] = packet_tx_j(net, net.link_m2[i])
     for i in range(net.n_nodes):
         _bill_node(net, i, net.packets_in[i], net.head[i], packet_j[i])
 
@@ -133,9 +126,9 @@ def _bill_set_up(net: ClusterNet) -> None:
         joins, schedules = parent[i] != sink, net.n_children[i] > 0
         advertises = net.head[i] | schedules
         sent_j = (
-            advertises * send_j_per_bit(net, _farthest_corner_m2(net, i))
-            + joins * send_j_per_bit(net, net.link_m2[i])
-            + schedules * send_j_per_bit(net, farthest_child_m2[i])
+            advertises * tx_j_per_bit(net, _farthest_corner_m2(net, i))
+            + joins * tx_j_per_bit(net, net.link_m2[i])
+            + schedules * tx_j_per_bit(net, farthest_child_m2[i])
         )
         heard = adverts - advertises + net.n_children[i] + joins
         cost_j[i] = net.alive[i] * net.control_bits * (sent_j + heard * net.electronics_j_per_bit)

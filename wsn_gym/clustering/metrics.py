@@ -3,7 +3,7 @@
 import numpy as np
 
 from wsn_gym.clustering.state import CAUSES, ClusterNet
-from wsn_gym.core.metrics import KEPT, EnergyMetrics, looks_back
+from wsn_gym.core.metrics import KEPT, EnergyMetrics, deaths_so_far, looks_back
 from wsn_gym.core.showing import Column
 
 ENERGY = EnergyMetrics(CAUSES)
@@ -48,13 +48,7 @@ def metrics(net: ClusterNet) -> dict[str, float]:
     found: dict[str, float] = {"score": rounds}
     if failures := [int(step) for step in (*deaths[:1], net.first_out_of_range) if step]:
         found = {"score": min(failures) - 1, "first_failure": min(failures)}
-    for name, count in (
-        ("first_death", 1),
-        ("half_death", -(-n_nodes // 2)),
-        ("last_death", n_nodes),
-    ):
-        if len(deaths) >= count:
-            found[name] = int(deaths[count - 1])
+    found |= deaths_so_far(net)
     found |= {"steps": rounds, "alive": n_alive, "delivered": delivered}
     if rounds:
         found["pdr"] = delivered / (n_nodes * rounds)

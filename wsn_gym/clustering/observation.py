@@ -1,17 +1,15 @@
 """What each node knows, hears from its neighbours, or is told by the sink."""
 
 import math
-from collections import namedtuple
-from typing import Any
 
 from wsn_gym.clustering.config import ClusterConfig
-from wsn_gym.clustering.dynamics import send_j_per_bit
 from wsn_gym.clustering.state import N_NEIGHBOURS, ClusterNet
 from wsn_gym.core.features import (
     PLACE_MEANINGS,
     Feature,
     described,
     interleave,
+    numbered,
     place_units,
     scale_into,
     write_position_columns,
@@ -20,6 +18,7 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.neighbours import list_neighbours, renew_neighbours
+from wsn_gym.physics.radio import packet_tx_j
 from wsn_gym.physics.topology import distance2_m2, index_nodes, refit_boxes
 
 _MEANINGS = {
@@ -51,7 +50,7 @@ _MEANINGS = {
     ),
 }
 N_FEATURES = len(_MEANINGS)
-COLUMN: Any = namedtuple("COLUMN", list(_MEANINGS))(*range(N_FEATURES))
+COLUMN = numbered("COLUMN", _MEANINGS)
 _STEPS_PER_INDEX = 8
 _TINY, _HUGE = 1e-300, 1e300
 
@@ -104,9 +103,9 @@ def _write_cost_columns(net: ClusterNet) -> None:
     columns = net.columns
     write_position_columns(net)
     for i in range(net.n_nodes):
-        net.direct_j[i] = net.packet_bits * send_j_per_bit(net, net.sink_m2[i])
+        net.direct_j[i] = packet_tx_j(net, net.sink_m2[i])
     for i in range(net.n_nodes):
-        link_j = net.packet_bits * send_j_per_bit(net, net.around_m2[i] / N_NEIGHBOURS)
+        link_j = packet_tx_j(net, net.around_m2[i] / N_NEIGHBOURS)
         columns[COLUMN.direct_cost, i] = _share(net.direct_j[i], net.typical_round_j)
         columns[COLUMN.link_cost, i] = _share(link_j, net.direct_j[i])
     scale_into(net, COLUMN.initial_energy_j, net.initial_energy_j, 0.0)

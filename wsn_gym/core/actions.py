@@ -48,7 +48,7 @@ class ActionMode(NamedTuple):
         if not self.choices:
             return Box(-1, 1, (self.size(n_nodes),), np.float32)
         counts = [n_nodes + 1 if count == ANY_PLACE else count for count in self.choices]
-        if not (self.per_node or steering):
+        if len(counts) == 1 and not (self.per_node or steering):
             return Discrete(counts[0])
         return MultiDiscrete(counts[:n_shared] + counts[n_shared:] * n_nodes + steering)
 

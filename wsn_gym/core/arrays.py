@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wsn_gym.core.quantities import MOST_J, MOST_M
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import set_batteries
 from wsn_gym.physics.network import Network
-
-_MOST_M, _MOST_J = 1e9, 1e12  # as for the options
 
 
 class Exposed(NamedTuple):
@@ -59,8 +58,8 @@ def sink_m(state: Network) -> Array:
 
 def mark_moved(state: Network, points_m: Array, chosen: Array) -> None:
     """Tell the kernels of the chosen networks that events moved something to these points."""
-    if np.abs(points_m[chosen]).max(initial=0) > _MOST_M:
-        raise InputError(f"a coordinate is beyond {_MOST_M:g} m.")
+    if np.abs(points_m[chosen]).max(initial=0) > MOST_M:
+        raise InputError(f"a coordinate is beyond {MOST_M:g} m.")
     state.records["was_moved"][chosen] = True
 
 
@@ -71,11 +70,11 @@ def _move(state: Network, of_sinks: bool, points_m: Array, chosen: Array) -> Non
 
 
 def _charge(state: Network, energy_j: Array, chosen: Array) -> None:
-    wrong = ((energy_j < 0) | (energy_j > _MOST_J)) & state.alive & chosen[:, None]
+    wrong = ((energy_j < 0) | (energy_j > MOST_J)) & state.alive & chosen[:, None]
     for e, node in np.argwhere(wrong)[:1] if wrong.any() else ():
         raise InputError(
             f"node {node} would have {energy_j[e, node]:g} J. An energy cannot be negative, or "
-            f"above {_MOST_J:g} J."
+            f"above {MOST_J:g} J."
         )
     set_batteries(state, energy_j, chosen)
 

@@ -21,6 +21,7 @@ class Suite(NamedTuple):
         planners: For each track, its strongest policy. Where that averages a score under 1, the
             suite leaves the track out.
         own_policies: For some of the cases, the policies that run there in place of the usual.
+        published: The policies that follow a paper. A report's overview shows the best of them.
 
     Example:
         >>> suite = Suite("sizes", ("n_nodes=10", "n_nodes=100"))
@@ -31,6 +32,7 @@ class Suite(NamedTuple):
     policies: Sequence[str] = ()
     planners: Mapping[str, str] = {}
     own_policies: Mapping[str, Sequence[str]] = {}
+    published: Sequence[str] = ()
 
 
 class Tracks(NamedTuple):

@@ -39,7 +39,11 @@ def build_advance[N: Network](
         if not _all_finite(actions):
             return NOT_FINITE
         n_actions, n_observed, ended = len(actions) // len(block), len(obs) // len(block), 0
-        for e in range(len(block)):
+        # The networks that came last in one step are still in the cache, so they go first in the
+        # next. They share nothing, so the order changes no result.
+        backwards = read(block, 0).step & 1
+        for k in range(len(block)):
+            e = len(block) - 1 - k if backwards else k
             net = read(block, e)
             rewards[e] = 0.0
             if net.status == DUE:

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections import namedtuple
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -206,3 +207,8 @@ def write_observation(net: Network, obs: Array) -> None:
     scale_into(net, _ALIVE, net.alive, 0.0)
     scale_into(net, _ENERGY, net.energy_j, 0.0)
     interleave(net, obs, net.n_columns)
+
+
+def numbered(title: str, names: Collection[str]) -> Any:
+    """Each name's place, as an attribute that a kernel can read."""
+    return namedtuple(title, list(names))(*range(len(names)))

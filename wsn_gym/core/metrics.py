@@ -12,6 +12,7 @@ import numpy as np
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import RUNNING, Network
 
+MAY_NOT_COME = ("_death", "_failure")  # the endings of metrics that an episode can end without
 KEPT = "at the end, its last value before the first death"
 _COVERAGE = {
     "coverage": f"share of the field that living nodes sense; {KEPT}",
@@ -71,3 +72,11 @@ def added_metrics(config: Any, net: Network) -> dict[str, float]:
         values = (net.whole_own_metrics if looks_back(net) else net.own_metrics).tolist()
         found |= {k: v for k, v in zip(config.metrics, values, strict=True) if not math.isnan(v)}
     return found
+
+
+def deaths_so_far(net: Network) -> dict[str, int]:
+    """The steps by which the first, half and the last of the honest nodes had died."""
+    steps = net.death_step[net.honest]
+    deaths = np.sort(steps[steps > 0])
+    counts = {"first_death": 1, "half_death": -(-len(steps) // 2), "last_death": len(steps)}
+    return {name: int(deaths[count - 1]) for name, count in counts.items() if count <= len(deaths)}

@@ -70,9 +70,10 @@ def load_task(env_id: str) -> "Task":  # noqa: UP037
     if name not in _tasks:
         raise unknown("environment", env_id, _tasks)
     if isinstance(found := _tasks[name], str):
-        _tasks[name] = found = load_reference(found)
+        found = load_reference(found)
         if getattr(found, "id", None) != name:
             raise InputError(f"The entry point {name} must name a Task with that same id.")
+        _tasks[name] = found
     return found
 
 
@@ -121,6 +122,5 @@ def _add(env_id: str, task: Task | str) -> None:
         disable_env_checker=True,
         kwargs=kwargs,
     )
-    if hasattr(pettingzoo, "register"):  # older versions have no registry
-        pettingzoo.register("parallel", env_id, "wsn_gym.envs.parallel:parallel_env", kwargs=kwargs)
-        pettingzoo.register("aec", env_id, "wsn_gym.envs.parallel:aec_env", kwargs=kwargs)
+    pettingzoo.register("parallel", env_id, "wsn_gym.envs.parallel:parallel_env", kwargs=kwargs)
+    pettingzoo.register("aec", env_id, "wsn_gym.envs.parallel:aec_env", kwargs=kwargs)

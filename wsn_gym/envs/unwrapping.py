@@ -6,12 +6,18 @@ from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 
 
+def is_ours(env: Any) -> bool:
+    """Whether it is an engine or one of our front ends, wrapped or not."""
+    return isinstance(env, Engine) or hasattr(getattr(env, "unwrapped", env), "engine")
+
+
 def engines_of(env: Any) -> list[Engine]:
     """One engine, or one for each member of another library's vector environment."""
     inner = getattr(env, "unwrapped", env)
     try:
-        ours = hasattr(inner, "engine") or isinstance(inner, Engine)
-        found = [getattr(inner, "engine", inner)] if ours else list(inner.get_attr("engine"))
+        found = (
+            [getattr(inner, "engine", inner)] if is_ours(env) else list(inner.get_attr("engine"))
+        )
     except AttributeError:
         found = []
     if not found or not all(isinstance(engine, Engine) for engine in found):

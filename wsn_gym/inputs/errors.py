@@ -58,6 +58,8 @@ def describe(error: ValidationError, kind: str) -> str:
     problems = [problem for problem in error.errors() if problem["loc"][0] == name]
     problem = max(problems, key=lambda p: (len(p["loc"]), not p["type"].endswith("_type")))
     where = "".join(f"[{part}]" for part in problem["loc"] if isinstance(part, int))
+    if problem["type"] == "missing":
+        return f"The {kind} {name}{where} is missing."
     cause = problem["msg"].lower().removeprefix("value error, ")
     return f"Bad {kind} {name}{where}={problem['input']!r:.60}: {cause}."
 

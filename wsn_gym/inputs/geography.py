@@ -18,7 +18,7 @@ def read_geojson(text: str, most_nodes: int) -> tuple[np.ndarray, np.ndarray]:
     """The points of an RFC 7946 file, and which of them are sinks."""
     try:
         whole = json.loads(text)
-        system = whole.get("crs", {}).get("properties", {}).get("name", "CRS84")
+        system = (whole.get("crs") or {}).get("properties", {}).get("name", "CRS84")
         found = list(_points(whole, False))
         sizes = {len(point) for point, _ in found}
         points = np.array([point[: min(*sizes, 3)] for point, _ in found], float)

@@ -28,8 +28,8 @@ def read_options(
         given = overlay(_read_scenario(Path(given.pop("scenario")), default, path_options), given)
     if not isinstance(given["scenario"], str) or given["scenario"] not in scenarios:
         raise unknown("scenario", given["scenario"], scenarios)
-    if not isinstance(given.get("detectors", []), list):
-        given["detectors"] = _listed(given["detectors"])
+    if "detectors" in given:
+        given["detectors"] = listed(given["detectors"])
     if "frameskip" in given:
         raise _FrameskipError("Got an unexpected keyword argument 'frameskip'. It is no option.")
     for name in given.keys() - set(known):
@@ -80,15 +80,17 @@ def plain(value: Any) -> Any:
     return value
 
 
-def _listed(value: Any) -> list[Any]:
-    """One detector, or as typed on a command line, `a,b` or `[a,b]`."""
+def listed(value: Any) -> list[Any]:
+    """One detector, several, or as typed on a command line, `a,b` or `[a,b]`."""
     if isinstance(value, str):
         return [
             name.strip()
             for name in value.strip("[]").split(",")
             if name.strip() not in ("", "none")
         ]
-    return [] if value is None else [value]
+    if isinstance(value, list | tuple):
+        return [*map(plain, value)]
+    return [] if value is None else [plain(value)]
 
 
 def names_file(value: Any, names: Any) -> bool:

@@ -32,9 +32,13 @@ def split_policy(text: str) -> tuple[str | None, str, dict[str, Any]]:
     return label or None, spec.strip(), parsed
 
 
+def key_of(assignment: str) -> str:
+    return assignment.partition("=")[0].strip()
+
+
 def in_force(texts: Iterable[str]) -> tuple[str, ...]:
     """Of several `key=value` texts with one key, the last."""
-    return tuple({text.partition("=")[0].strip(): text for text in texts}.values())
+    return tuple({key_of(text): text for text in texts}.values())
 
 
 def parse_assignments(texts: Iterable[str]) -> dict[str, Any]:
@@ -76,7 +80,7 @@ def parse_value(text: str) -> Any:
         return load_reference(text)
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except ValueError, SyntaxError:
+    except ValueError, SyntaxError, TypeError:
         if listed := _BARE_LIST.fullmatch(text):  # [blackhole,rank]: a shell eats the quotes
             return [parse_value(item.strip()) for item in (listed[1] or listed[2]).split(",")]
         return text

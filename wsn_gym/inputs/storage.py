@@ -179,5 +179,5 @@ def staged(folder: Path, earlier: Iterable[Path] = ()) -> Iterator[Path]:
 
 def _move(moves: dict[Path, Path]) -> None:
     for file, target in moves.items():
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         file.replace(target)

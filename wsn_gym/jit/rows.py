@@ -156,7 +156,7 @@ class Row:
 
 
 def _restore[R: Row](cls: type[R], block: Array) -> R:
-    aligned = _aligned_zeros(*block.shape)
+    aligned = _aligned_zeros(*np.atleast_2d(block).shape).reshape(block.shape)
     aligned[:] = block
     return cls(aligned)
 

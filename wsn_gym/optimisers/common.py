@@ -32,12 +32,14 @@ class Result(NamedTuple):
     history: Array  # the best value after each iteration
 
 
-def read_box(low: ArrayLike, high: ArrayLike, population: int) -> tuple[Array, Array]:
+def read_box(
+    low: ArrayLike, high: ArrayLike, population: int, fewest: int = 2
+) -> tuple[Array, Array]:
     lows, highs = (np.array(edge, float, ndmin=1) for edge in np.broadcast_arrays(low, high))
     if lows.ndim != 1 or not (np.isfinite(highs - lows) & (lows <= highs)).all():
         raise InputError("low and high must be finite vectors, with low <= high.")
-    if population < 2:
-        raise InputError(f"population must be 2 or more, not {population}.")
+    if population < fewest:
+        raise InputError(f"population must be {fewest} or more, not {population}.")
     return lows, highs
 
 

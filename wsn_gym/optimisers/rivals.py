@@ -194,7 +194,8 @@ def de(
     """
     from scipy.optimize import differential_evolution
 
-    (lows, highs), rng, history = read_box(low, high, population), np.random.default_rng(seed), []
+    lows, highs = read_box(low, high, population, fewest=5)
+    rng, history = np.random.default_rng(seed), []
 
     def note(intermediate_result: Any) -> None:
         history.append(intermediate_result.fun)

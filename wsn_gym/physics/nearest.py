@@ -3,19 +3,18 @@
 A search compares each candidate with a whole tile at once: first the tile's own, then those of
 ever farther boxes, while they can still be nearest to any of its nodes.
 
-A *key* is a squared distance whose lowest bits are replaced by a node's index. The least key
-is the nearest node, with ties going to the lowest index.
+Distances are compared as keys, so the least key is the nearest node.
 """
 
 import numpy as np
 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.keys import INDEX_MASK, NO_KEY, key_of
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.topology import gap_m, square_m2
 
-INDEX_MASK = _NOBODY = 2**17 - 1
-_FAR = 2**63 - 1
+_NOBODY = INDEX_MASK
 
 
 @kernel
@@ -28,7 +27,7 @@ def find_nearest(net: Network, n_candidates: int) -> None:
         sort_into_tiles(net, n_candidates)
     for tile in range(net.n_boxes // 2, net.n_boxes):
         start_tile(net, tile, 1)
-        count = next_candidates(net, tile, _FAR) if net.tree_depth else n_candidates
+        count = next_candidates(net, tile, NO_KEY) if net.tree_depth else n_candidates
         while count:
             _find_first(net, tile, count)
             count = next_candidates(net, tile, worst_key(net, tile, 1)) if net.tree_depth else 0
@@ -38,11 +37,6 @@ def find_nearest(net: Network, n_candidates: int) -> None:
 def nearest(net: Network, place: int, rank: int) -> int:
     """The candidate of this rank for the node `net.tile_order[place]`."""
     return int(net.nearest_keys[rank, place] & INDEX_MASK)
-
-
-@kernel
-def key_of(d2_m2: float, node: int) -> int:
-    return int((np.float64(d2_m2).view(np.int64) & ~INDEX_MASK) | np.int64(node))
 
 
 @kernel
@@ -106,14 +100,14 @@ def _least_key(net: Network, tile: int, box: int) -> int:
     dx_m = gap_m(net, tile, 0, edges_m[0, 0], edges_m[0, 1])
     dy_m = gap_m(net, tile, 1, edges_m[1, 0], edges_m[1, 1])
     dz_m = gap_m(net, tile, 2, edges_m[2, 0], edges_m[2, 1])
-    return _FAR if first == _NOBODY else key_of(square_m2(dx_m, dy_m, dz_m), first)
+    return NO_KEY if first == _NOBODY else key_of(square_m2(dx_m, dy_m, dz_m), first)
 
 
 @kernel
 def start_tile(net: Network, tile: int, ranks: int) -> None:
     net.boxes_to_visit[0] = net.n_to_visit = 1
     for rank in range(ranks):
-        net.nearest_keys[rank, net.box_span[tile, 0] : net.box_span[tile, 1]][:] = _FAR
+        net.nearest_keys[rank, net.box_span[tile, 0] : net.box_span[tile, 1]][:] = NO_KEY
 
 
 @kernel

@@ -4,9 +4,8 @@ import numpy as np
 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.keys import INDEX_MASK, key_of
 from wsn_gym.physics.nearest import (
-    INDEX_MASK,
-    key_of,
     nearest,
     next_candidates,
     sort_into_tiles,

@@ -8,6 +8,7 @@ from wsn_gym.jit.rows import Array, Row, array, scalar, setting
 IDLE, DUE, RUNNING, TERMINATED, TRUNCATED = range(5)
 # `placement`
 FIXED, UNIFORM, CLUSTERED = range(3)
+N_WATCHED = 5  # under attack, each node watches so many of its nearest neighbours
 
 
 class Network(Row):

@@ -16,6 +16,7 @@ import numpy as np
 
 from wsn_gym.jit.kernels import TIGHT_LOOPS, compiled, kernel
 from wsn_gym.jit.rows import Array
+from wsn_gym.physics.keys import INDEX_MASK, NO_KEY, key_of
 from wsn_gym.physics.points import Points, point
 from wsn_gym.physics.radio import Radio, usable_tx_j
 
@@ -28,7 +29,7 @@ _X, _Y, _Z, _PRICE, COST, NEXT, _OFFER, _AT_X, _AT_Y, _ONWARD, _LEAST_OFFER = ra
 # offer less than `_UNSEEN`.
 N_BLOCK_ROWS = 9
 _LEFT, _RIGHT, _BOTTOM, _TOP, _LEAST_PRICE, _DEAREST, _KEY, _N_SEEN, _UNSEEN = range(N_BLOCK_ROWS)
-_INDEX_MASK, _NO_KEY, _SETTLED = 2**17 - 1, 2**63 - 1, -1
+_SETTLED = -1
 
 
 @kernel
@@ -72,7 +73,7 @@ def place_node(
 ) -> None:
     nodes[_X, slot], nodes[_Y, slot], nodes[_Z, slot] = at_m
     nodes[_PRICE, slot] = price
-    nodes[_OFFER].view(np.int64)[slot] = _key(price * usable_tx_j(radio, sink_m2), 0)
+    nodes[_OFFER].view(np.int64)[slot] = key_of(price * usable_tx_j(radio, sink_m2), 0)
 
 
 @kernel
@@ -86,14 +87,14 @@ def find_paths(radio: Any, nodes: Array, blocks: Array, order: Array) -> None:
     offers, keys = nodes[_OFFER].view(np.int64), blocks[_KEY].view(np.int64)
     unseen = blocks[_UNSEEN].view(np.int64)
     while n_settled < count:
-        cheapest = least_unseen = _NO_KEY
+        cheapest = least_unseen = NO_KEY
         for b in range(n_blocks):
             cheapest, least_unseen = min(cheapest, keys[b]), min(least_unseen, unseen[b])
-        if least_unseen <= cheapest | _INDEX_MASK:
-            _catch_up(radio, nodes, blocks, least_unseen & _INDEX_MASK, width, order, n_settled)
+        if least_unseen <= cheapest | INDEX_MASK:
+            _catch_up(radio, nodes, blocks, least_unseen & INDEX_MASK, width, order, n_settled)
             continue
-        j = cheapest & _INDEX_MASK
-        nodes[COST, j], nodes[NEXT, j] = _cost(offers[j]), (offers[j] & _INDEX_MASK) - 1
+        j = cheapest & INDEX_MASK
+        nodes[COST, j], nodes[NEXT, j] = _cost(offers[j]), (offers[j] & INDEX_MASK) - 1
         x_m, y_m, onward = nodes[_X, j], nodes[_Y, j], nodes[COST, j] + nodes[_PRICE, j] * rx_j
         nodes[_AT_X, n_settled], nodes[_AT_Y, n_settled] = x_m, y_m
         nodes[_ONWARD, n_settled], order[count - 1 - n_settled], offers[j] = onward, j, _SETTLED
@@ -101,20 +102,15 @@ def find_paths(radio: Any, nodes: Array, blocks: Array, order: Array) -> None:
         _find_cheapest(nodes, blocks, j // BLOCK, width)
         for b in range(n_blocks):
             least = _least_offer(radio, blocks, b, x_m, y_m, onward)
-            unseen[b] = min(unseen[b], _key(least, b) if least < blocks[_DEAREST, b] else _NO_KEY)
+            unseen[b] = min(unseen[b], key_of(least, b) if least < blocks[_DEAREST, b] else NO_KEY)
 
 
 _find_paths = compiled(find_paths, **TIGHT_LOOPS)
 
 
 @kernel
-def _key(cost: float, index: int) -> int:
-    return int((np.float64(cost).view(np.int64) & ~_INDEX_MASK) | np.int64(index))
-
-
-@kernel
 def _cost(key: int) -> float:
-    return float(np.int64(key & ~_INDEX_MASK).view(np.float64))
+    return float(np.int64(key & ~INDEX_MASK).view(np.float64))
 
 
 @kernel
@@ -134,7 +130,7 @@ def _start(nodes: Array, blocks: Array, count: int, width: int) -> None:
             bottom, top = min(bottom, y_m[i]), max(top, y_m[i])
         blocks[_LEFT, b], blocks[_RIGHT, b] = left, right
         blocks[_BOTTOM, b], blocks[_TOP, b] = bottom, top
-        blocks[_N_SEEN, b], blocks[_UNSEEN].view(np.int64)[b] = 0.0, _NO_KEY
+        blocks[_N_SEEN, b], blocks[_UNSEEN].view(np.int64)[b] = 0.0, NO_KEY
         _find_cheapest(nodes, blocks, b, width)
         _find_extremes(nodes, blocks, b, width)
 
@@ -154,13 +150,13 @@ def _catch_up(
     radio: Radio, nodes: Array, blocks: Array, b: int, width: int, order: Array, n_settled: int
 ) -> None:
     """Let a block see the nodes that settled since it last looked, the most promising first."""
-    first, best = int(blocks[_N_SEEN, b]), _NO_KEY
+    first, best = int(blocks[_N_SEEN, b]), NO_KEY
     x_m, y_m, onward = nodes[_AT_X, first:], nodes[_AT_Y, first:], nodes[_ONWARD, first:]
     least, last = nodes[_LEAST_OFFER], len(order) - 1 - first
     for k in range(n_settled - first):
         least[k] = _least_offer(radio, blocks, b, x_m[k], y_m[k], onward[k])
-        best = min(best, _key(least[k], k))
-    best &= _INDEX_MASK
+        best = min(best, key_of(least[k], k))
+    best &= INDEX_MASK
     _offer(radio, nodes, b, width, order[last - best], onward[best])
     _find_extremes(nodes, blocks, b, width)
     least[best], dearest = np.inf, blocks[_DEAREST, b]
@@ -168,7 +164,7 @@ def _catch_up(
         if least[k] < dearest:
             _offer(radio, nodes, b, width, order[last - k], onward[k])
     _find_cheapest(nodes, blocks, b, width)
-    blocks[_N_SEEN, b], blocks[_UNSEEN].view(np.int64)[b] = n_settled, _NO_KEY
+    blocks[_N_SEEN, b], blocks[_UNSEEN].view(np.int64)[b] = n_settled, NO_KEY
 
 
 @kernel
@@ -179,15 +175,15 @@ def _offer(radio: Radio, nodes: Array, b: int, width: int, j: int, onward: float
     for i in range(width):
         d2_m2 = (x_m[i] - at_x_m) ** 2 + (y_m[i] - at_y_m) ** 2 + (z_m[i] - at_z_m) ** 2
         link_j = usable_tx_j(radio, d2_m2)
-        offers[i] = min(offers[i], _key(onward + price[i] * link_j, j + 1))
+        offers[i] = min(offers[i], key_of(onward + price[i] * link_j, j + 1))
 
 
 @kernel
 def _find_cheapest(nodes: Array, blocks: Array, b: int, width: int) -> None:
-    offers, least = nodes[_OFFER].view(np.int64)[b * BLOCK :], _NO_KEY
+    offers, least = nodes[_OFFER].view(np.int64)[b * BLOCK :], NO_KEY
     for i in range(width):
-        key = (offers[i] & ~_INDEX_MASK) | (b * BLOCK + i)
-        least = min(least, _NO_KEY if offers[i] == _SETTLED else key)
+        key = (offers[i] & ~INDEX_MASK) | (b * BLOCK + i)
+        least = min(least, NO_KEY if offers[i] == _SETTLED else key)
     blocks[_KEY].view(np.int64)[b] = least
 
 
@@ -195,11 +191,11 @@ def _find_cheapest(nodes: Array, blocks: Array, b: int, width: int) -> None:
 def _find_extremes(nodes: Array, blocks: Array, b: int, width: int) -> None:
     """The dearest offer and the least price among the block's nodes that are not settled."""
     offers, prices = nodes[_OFFER].view(np.int64)[b * BLOCK :], nodes[_PRICE, b * BLOCK :]
-    dearest, least_price = 0, _key(np.inf, 0)
+    dearest, least_price = 0, key_of(np.inf, 0)
     for i in range(width):
         dearest = max(dearest, offers[i])
-        price = _key(prices[i], 0)
-        least_price = min(least_price, _NO_KEY if offers[i] == _SETTLED else price)
+        price = key_of(prices[i], 0)
+        least_price = min(least_price, NO_KEY if offers[i] == _SETTLED else price)
     blocks[_DEAREST, b], blocks[_LEAST_PRICE, b] = _cost(dearest), _cost(least_price)
 
 

@@ -9,11 +9,14 @@ from wsn_gym.jit.kernels import kernel
 
 
 @kernel
-def tx_j_per_bit(electronics: float, free_space: float, multipath: float, d2_m2: Any) -> Any:
+def tx_j_per_bit(radio: Any, d2_m2: Any) -> Any:
     """Energy to send one bit over a squared distance.
 
-    The two slopes cross at d0, so the one in force is always the larger.
+    The two slopes cross at d0, so the one in force is always the larger. `radio` may also be a
+    network's state, which has the same fields.
     """
+    electronics = radio.electronics_j_per_bit
+    free_space, multipath = radio.free_space_j_per_bit_m2, radio.multipath_j_per_bit_m4
     return electronics + d2_m2 * np.maximum(free_space, multipath * d2_m2)
 
 
@@ -126,12 +129,7 @@ def packet_tx_j(radio: Any, d2_m2: Any) -> Any:
         >>> round(float(packet_tx_j(radio, 50.0**2)), 9)
         0.0003
     """
-    return radio.packet_bits * tx_j_per_bit(
-        radio.electronics_j_per_bit,
-        radio.free_space_j_per_bit_m2,
-        radio.multipath_j_per_bit_m4,
-        d2_m2,
-    )
+    return radio.packet_bits * tx_j_per_bit(radio, d2_m2)
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Random draws keyed on seed, episode, stream, step and node.
 
 No generator carries state from one draw to the next. So a draw does not depend on the batch,
-the thread, or on how many draws another part of the model made.
+the thread, or another stream. Within one step, routing's backoffs, timers and attackers take their
+draws in turn.
 """
 
 import math
@@ -14,8 +15,8 @@ from wsn_gym.jit.kernels import compiled, kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.network import Network
 
-LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS, TIMERS, ATTACK, WATCH = range(10)
-EVENTS, OWN_ATTACK = 10, 11
+LAYOUT, BATTERY, MOBILITY, ACTION, TRAFFIC, CHANNEL, ACCESS = range(7)
+ATTACK, WATCH, EVENTS, OWN_ATTACK = range(8, 12)  # another numbering would change every episode
 
 # A key's lowest bits pick one of these far quicker than `normal` draws. They are rounded, because
 # their last bits come from the C library's logarithm.

@@ -11,7 +11,6 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.physics.network import Network
 
 _TILE_NODES, _SMALL_TILE_NODES = 128, 64
-MAX_NODES = 100_000  # an index must fit in the 17 lowest bits of a key
 
 
 def index_sizes(n_nodes: int, n_neighbours: int, renews: bool) -> dict[str, Any]:

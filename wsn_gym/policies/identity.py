@@ -21,6 +21,22 @@ class UserContents(Contents):
         return is_installed(module_name) or _is_ours(module_name)
 
 
+def contents_digest(*values: Any) -> str:
+    """A digest that changes with the code, constants, closures and attributes of some values.
+
+    Args:
+        *values: Functions, classes, objects or plain data.
+
+    Returns:
+        A short text, which is the same in every process.
+
+    Example:
+        >>> contents_digest(lambda x: x + 1) == contents_digest(lambda x: x + 2)
+        False
+    """
+    return UserContents(*values).digest()
+
+
 @functools.cache
 def package_roots() -> list[Path]:
     """The folders of the packages that this distribution installs."""

@@ -1,29 +1,29 @@
 """The base class of every protocol, ours and users'."""
 
-import functools
 import inspect
 import math
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
+from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.engine.validation import as_extremes
-from wsn_gym.envs.registry import load_task
-from wsn_gym.envs.unwrapping import engine_of
+from wsn_gym.envs.unwrapping import engine_of, is_ours
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import uniform_rows
 from wsn_gym.policies.actions import completed, with_quarantine
 from wsn_gym.policies.columns import Columns
+from wsn_gym.policies.declaration import Declaration
 from wsn_gym.policies.draws import row_keys
 from wsn_gym.policies.parameters import check_parameters
-from wsn_gym.policies.tuning import TUNED, Search, climb, trial, tune_timers
+from wsn_gym.policies.tuning import TUNED, Search, search_in_turn, starts, trial
 
 
-class Policy:
+class Policy(Declaration):
     """A protocol. Subclass it and write `act`.
 
     A policy sees the observation and the static `config`, nothing else. Its class attributes are
@@ -45,31 +45,6 @@ class Policy:
         >>> int((action > 0).sum())
         3
     """
-
-    requires: ClassVar[Mapping[str, Any]] = {}
-    """Options of its protocol, such as `{"action": "tree"}`: the action mode, relaying, signalling
-    and its timers, detectors and features. A list of `detectors`, even an empty one, spares
-    `evaluate` the running of any other."""
-    envs: ClassVar[tuple[str, ...]] = ()
-    """The environments it runs on. Empty means all."""
-    tags: ClassVar[Sequence[str]] = ()
-    """What tables say of it: `centralised`, `learned`, `style`, `oracle`."""
-    batched: ClassVar[bool] = False
-    """True promises no memory between calls and no randomness but `uniform` and `draw_keys`.
-    `evaluate` then decides for many networks in one call; otherwise each gets its own policy."""
-    wraps_base: ClassVar[bool] = False
-    """True says that its parameter `base` names another policy, as a defence's does."""
-    tuning_options: ClassVar[Mapping[str, Any]] = {}
-    """Options under which parameters are searched, in place of the environment's."""
-    timers: ClassVar[Mapping[str, Search]] = {}
-    """Options of its protocol that are also its parameters, each with its search. `evaluate` and
-    the commands tune those that are not given. In your own environment it takes the options."""
-    tuning_passes: ClassVar[int] = 1
-    """How often its parameters are searched in turn. Raise it if they depend on each other."""
-
-    def __init_subclass__(cls) -> None:
-        if "batched" not in vars(cls):  # a promise is not inherited: the subclass may add memory
-            cls.batched = False
 
     def __init__(self, env: Any, seed: int | None = None, **params: Any) -> None:
         engine = engine_of(env)
@@ -194,6 +169,8 @@ class Policy:
         Returns:
             The actions for the environment under attack.
         """
+        if QUARANTINE not in self._mode.per_node:
+            raise InputError(f"{self.env_id} has no quarantine. Only the attack environments have.")
         actions = self._as_numbers(actions).reshape(len(actions), -1)
         return with_quarantine(self._mode, self.config.n_nodes, actions, barred)
 
@@ -233,9 +210,7 @@ class Policy:
             env: The environment in which it is about to play.
         """
         if "oracle" in self.tags:
-            if not hasattr(getattr(env, "unwrapped", env), "engine") and not isinstance(
-                env, Engine
-            ):
+            if not is_ours(env):
                 raise InputError(
                     f"{type(self).__name__} reads the live simulation, so it needs one of our own "
                     "front ends, such as gym.make_vec without a vectorization_mode."
@@ -293,14 +268,10 @@ class Policy:
 
     def _tune(self) -> None:
         unset = {name: s for name, s in self.searches().items() if getattr(self, name) is TUNED}
-        at = {name: search.first for name, search in unset.items()}
-        self.params |= {name: search.values[search.first] for name, search in unset.items()}
-        for name, search in [*unset.items()] * self.tuning_passes:
-            tried = [
-                functools.partial(self.trial, search.n_seeds, **{name: v}) for v in search.values
-            ]
-            at[name] = climb(tried, at[name], search.least_gain)
-            self.params[name] = search.values[at[name]]
+        self.params |= starts(unset)
+        self.params |= search_in_turn(
+            unset, lambda n_seeds, values: self.trial(n_seeds, **values), self.tuning_passes
+        )
         vars(self).update(self.params)
 
     def trial(self, n_seeds: int, **params: Any) -> tuple[float, ...]:
@@ -314,45 +285,6 @@ class Policy:
             The mean of each tuning goal. More is better.
         """
         return trial(type(self), self.env_id, self.config, self.params | params, n_seeds)
-
-    @classmethod
-    def needs(cls, env_id: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Override this if `requires` depends on the parameters.
-
-        Args:
-            env_id: The environment's id.
-            params: The parameters that were given.
-
-        Returns:
-            The options that the policy requires.
-        """
-        return {**cls.requires, **{k: params[k] for k in cls.timers if params.get(k) is not TUNED}}
-
-    @classmethod
-    def tuned_timers(cls, env_id: str, config: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-        """Search the `timers` that neither the parameters nor the options give.
-
-        Args:
-            env_id: The environment's id.
-            config: Options under which the policy can run.
-            params: The parameters that were given.
-
-        Returns:
-            The best value of each on training seeds.
-        """
-        return tune_timers(cls, env_id, config, params)
-
-    @classmethod
-    def tags_of(cls, params: Mapping[str, Any]) -> Sequence[str]:
-        """Override this if `tags` depends on the parameters.
-
-        Args:
-            params: The parameters that were given.
-
-        Returns:
-            What tables say of the policy.
-        """
-        return cls.tags
 
     @classmethod
     def parameters(cls) -> dict[str, Any]:
@@ -380,40 +312,6 @@ class Policy:
             The same values, in their annotated types.
         """
         return check_parameters(cls, params)
-
-    @classmethod
-    def runs_on(cls, env_id: str) -> bool:
-        """What runs on an environment also runs, undefended, when that is under attack.
-
-        Args:
-            env_id: The environment's id.
-
-        Returns:
-            Whether the policy runs on it.
-        """
-        return not cls.envs or env_id in cls.envs or load_task(env_id).base_id in cls.envs
-
-    @classmethod
-    def suits(cls, config: Any) -> bool:
-        """Override this if the policy makes no sense under some options.
-
-        Args:
-            config: The options.
-
-        Returns:
-            Whether a leaderboard that is given no policy should run it.
-        """
-        return True
-
-    @classmethod
-    def check_runs_on(cls, env_id: str) -> None:
-        """Raise `InputError` unless `runs_on` is true.
-
-        Args:
-            env_id: The environment's id.
-        """
-        if not cls.runs_on(env_id):
-            raise InputError(f"{cls.__name__} runs on {' and '.join(cls.envs)}, not on {env_id}.")
 
     def refuse_unused(self, names: Iterable[str], where: str) -> None:
         """Raise `InputError` if a parameter was given that would have no effect.

@@ -31,6 +31,12 @@ def policy_classes(env_id: str | None = None) -> dict[str, type[Policy]]:
     return {name: cls for name, cls in classes.items() if env_id is None or cls.runs_on(env_id)}
 
 
+def usual_policies(env_id: str, config: Any, among: Sequence[str] = ()) -> list[str]:
+    """Those that run if the user names none: all that suit the options, or those `among` some."""
+    classes = policy_classes(env_id).items()
+    return [name for name, cls in classes if cls.suits(config) and (not among or name in among)]
+
+
 def shown_name(name: str, cls: type[Policy]) -> str:
     """An approximation of a paper's protocol never goes by the bare name."""
     return name.removesuffix(_STYLE) + _STYLE if "style" in cls.tags else name
@@ -107,8 +113,6 @@ class PolicySpec:
     def of(
         cls, spec: Any, label: str | None = None, params: Mapping[str, Any] | None = None
     ) -> PolicySpec:
-        if isinstance(spec, cls):
-            return spec if label is None else cls(label, spec.source, spec.params)
         params = dict(params or {})
         if isinstance(spec, functools.partial) and not spec.args:
             spec, params = spec.func, spec.keywords | params

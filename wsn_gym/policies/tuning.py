@@ -1,9 +1,10 @@
 """Trying a policy's parameters on training seeds."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ TUNED: Any = None
 
 class Search(NamedTuple):
     """How to tune one parameter: climb its ordered values until two in a row bring no gain.
+
+    Of a policy's `timers`, every value is tried.
 
     Args:
         values: The values, in order.
@@ -73,7 +76,7 @@ def trial(
     values = dict(sorted((cls.parameters() | dict(params)).items()))
     weights = [*map(weight_digests, (*values.values(), *config.detectors))]
     settings = UserContents(values, hooks, weights).digest()
-    if (key := (cls, config.identity(), settings, n_seeds)) in _merits:
+    if (key := (cls, env_id, task.play, config.identity(), settings, n_seeds)) in _merits:
         return _merits[key][0]
     seeds = range(max(1, round(n_seeds * min(1, _REFERENCE_NODES / config.n_nodes))))
 
@@ -107,19 +110,36 @@ def tune_timers(cls: Any, env_id: str, config: Any, params: Mapping[str, Any]) -
     unset = {name: search for name, search in cls.timers.items() if not config.was_given(name)}
     if not unset:
         return {}
-    at = {name: search.first for name, search in unset.items()}
-    found = {name: search.values[search.first] for name, search in unset.items()}
-    tuned = cls(NetworkEnv(env_id, config.replace(**found)), 0, **params).params
-    for name, search in [*unset.items()] * 2:  # trials are kept, so only new ones cost time
-        worlds = [config.replace(**found | {name: value}) for value in search.values]
-        tried = [partial(trial, cls, env_id, world, tuned, search.n_seeds) for world in worlds]
-        at[name] = climb(tried, at[name], search.least_gain, len(tried))
+    usual = NetworkEnv(env_id, config.replace(**starts(unset)))
+    tuned = cls(usual, 0, **params).params
+
+    def merit(n_seeds: int, timers: dict[str, Any]) -> tuple[float, ...]:
+        return trial(cls, env_id, config.replace(**timers), tuned, n_seeds)
+
+    return search_in_turn(unset, merit, passes=2, patience=math.inf)
+
+
+def starts(searches: Mapping[str, Search]) -> dict[str, Any]:
+    return {name: search.values[search.first] for name, search in searches.items()}
+
+
+def search_in_turn(
+    searches: Mapping[str, Search],
+    merit: Callable[[int, dict[str, Any]], Any],
+    passes: int,
+    patience: float = 2,
+) -> dict[str, Any]:
+    """Climb one parameter at a time. `merit` takes a number of seeds and all their values."""
+    at, found = {name: search.first for name, search in searches.items()}, starts(searches)
+    for name, search in [*searches.items()] * passes:
+        tried = [partial(merit, search.n_seeds, found | {name: value}) for value in search.values]
+        at[name] = _climb([*map(cache, tried)], at[name], search.least_gain, patience)
         found[name] = search.values[at[name]]
     return found
 
 
-def climb(
-    merits: Sequence[Callable[[], Any]], first: int, least_gain: float, patience: int = 2
+def _climb(
+    merits: Sequence[Callable[[], Any]], first: int, least_gain: float, patience: float
 ) -> int:
     """Walk each way from `first`, until `patience` steps in a row bring no gain."""
     best = first

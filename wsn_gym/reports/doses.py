@@ -123,3 +123,10 @@ def exposures(results: Sequence[Standings]) -> Iterator[Exposure]:
             attacks.setdefault(standings.case.varied_texts["attack"], []).append(standings)
         if (peace := attacks.pop("none", None)) and any(_dose(d[0]) for d in attacks.values()):
             yield Exposure(case, peace[0], attacks)
+
+
+def is_default_attack(standings: Standings) -> bool:
+    """Whether the case's attack and dose, if it varies them, are the environment's defaults."""
+    usual = standings.task.config.from_options({})
+    varied = _ABOUT_THE_ATTACK & standings.case.varied_texts.keys()
+    return all(getattr(standings.config, name) == getattr(usual, name) for name in varied)

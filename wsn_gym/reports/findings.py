@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from wsn_gym.inputs.specs import split_policy
 from wsn_gym.reports.names import axis_label
 from wsn_gym.reports.standings import Standings, number
 from wsn_gym.reports.tables import Table
+
+_KINDS = "published protocol", "agent", "other rule"
 
 
 def findings(results: Sequence[Standings]) -> list[str]:
@@ -66,21 +69,31 @@ def overview(results: Sequence[Standings]) -> Table:
     """For each case and track, the best policy of each kind beside the limit."""
     rows = []
     for one in results:
+        kinds = {label: _kind(one, label) for label in one.summary.index}
         for track in one.tracks:
             ranked = one.ranked_in(track)
-            learned = [label for label in ranked if "learned" in one.summary["tags"][label]]
-            written = [label for label in ranked if label not in learned]
-            oracles = one.summary.query("oracle and track == @track").index
-            cells = [
-                f"{one.name_of(labels[0])}: {one.interval_text(labels[0])}" if len(labels) else ""
-                for labels in (written, learned, oracles)
-            ]
+            groups = [[label for label in ranked if kinds[label] == kind] for kind in _KINDS]
+            groups.append([*one.summary.query("oracle and track == @track").index])
+            cells = [_best_of(one, labels) for labels in groups]
             if track in one.bounds and one.ranked.metric == "score":
-                cells[2] = f"bound: {one.bounds[track]:.1f}"
+                cells[-1] = f"bound: {one.bounds[track]:.1f}"
             rows.append([one.case.title, track, *cells])
-    headings = ["case", "track", "best written rule", "best that learns", "bound or oracle"]
+    headings = ["case", "track", *(f"best {kind}" for kind in _KINDS), "bound or oracle"]
     note = "Values are those by which each case ranks, as means with their 95% intervals."
     return Table("Overview", headings, rows, [note], len(headings)).without_empty_columns()
+
+
+def _kind(standings: Standings, label: str) -> str:
+    """A label says nothing, because the user can choose it. The policy's own name does."""
+    published, agent, other = _KINDS
+    spec, suite = standings.episodes.query("policy == @label")["spec"].iloc[0], standings.task.suite
+    if suite and split_policy(spec)[1].removesuffix("-style") in suite.published:
+        return published
+    return agent if "learned" in standings.summary["tags"][label] else other
+
+
+def _best_of(standings: Standings, labels: Sequence[str]) -> str:
+    return f"{standings.name_of(labels[0])}: {standings.interval_text(labels[0])}" if labels else ""
 
 
 def _listed(words: Sequence[str]) -> str:

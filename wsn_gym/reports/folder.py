@@ -16,7 +16,7 @@ from wsn_gym.episodes.traces import traced_names
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, is_ours, locked, reading, refuse_to_replace
 from wsn_gym.jit.rows import Array
-from wsn_gym.reports.doses import Exposure
+from wsn_gym.reports.doses import Exposure, is_default_attack
 from wsn_gym.reports.figures import by_policy, case_figures
 from wsn_gym.reports.findings import findings, overview, settings_sentence
 from wsn_gym.reports.page import Section, write_page
@@ -24,7 +24,7 @@ from wsn_gym.reports.parameters import Settings, parameter_tables
 from wsn_gym.reports.plotting import save
 from wsn_gym.reports.standings import Standings
 from wsn_gym.reports.sweeps import along_sweep, grouped, sweep_tables
-from wsn_gym.reports.tables import write_csv
+from wsn_gym.reports.tables import Table, write_csv
 from wsn_gym.study.fingerprint import library_versions, package_digest
 from wsn_gym.study.records import FILE_NAME, FORMAT_VERSION, Records
 from wsn_gym.study.study import Study
@@ -114,21 +114,30 @@ class FolderWriter:
     def finish(self, exposures: Sequence[Exposure]) -> None:
         episodes = pd.concat(map(self._with_options, self._standings), ignore_index=True)
         write_csv(episodes, self._folder / "episodes.csv")
-        figures = [path for option in self._swept for path in self._sweep(option)]
+        across = Section(self._tables_across_cases(exposures), [*self._figures_across(exposures)])
+        parameters = [*parameter_tables(self._policies_parameters(), self._study.seeds)]
+        sections = [across, *self._sections]
+        self._write_texts([*(t for section in sections for t in section.tables), *parameters])
+        self._write_page([Section(parameters, [], "Simulation parameters", folded=True), *sections])
+
+    def _tables_across_cases(self, exposures: Sequence[Exposure]) -> list[Table]:
+        """Where attacks and doses have tables of their own, the overview has the default one."""
+        shown = [one for one in self._standings if not exposures or is_default_attack(one)]
+        return [
+            *[overview(shown)] * (len(shown) > 1 and not self._swept),
+            *(table for exposure in exposures for table in exposure.tables()),
+            *sweep_tables(self._standings, self._swept),
+        ]
+
+    def _figures_across(self, exposures: Sequence[Exposure]) -> Iterator[Path]:
+        for option in self._swept:
+            yield from self._sweep(option)
         for exposure in exposures:
             for case, option, line in exposure.curves():
                 axes = along_sweep(case.title, option, line, exposure.peace.ranked.metric)
-                figures.append(
-                    self._save(axes, _slug(case.env_id, *case.varied, "harm_by", option))
-                )
-        results = self._standings
-        wide = [table for exposure in exposures for table in exposure.tables()]
-        wide += sweep_tables(results, self._swept)
-        plain = [one for one in results if "attack" not in one.case.varied_texts or not exposures]
-        first = [overview(plain)] if len(plain) > 1 and not self._swept else []
-        parameters = [*parameter_tables(self._policies_parameters(), self._study.seeds)]
-        tables = [*first, *wide, *(t for section in self._sections for t in section.tables)]
-        tables += parameters
+                yield self._save(axes, _slug(case.env_id, *case.varied, "harm_by", option))
+
+    def _write_texts(self, tables: Sequence[Table]) -> None:
         texts = {
             "tables.md": f"<!-- format_version {FORMAT_VERSION} -->\n\n"
             + "\n".join(table.markdown() for table in tables),
@@ -141,23 +150,16 @@ class FolderWriter:
         }
         for name, text in texts.items():
             (self._folder / name).write_text(text, "utf-8")
-        failures = [
-            f"Failed: {r.label} on {r.entry.case.title}: {r.error}"
-            for r in self._study.runs
-            if r.error
-        ]
+
+    def _write_page(self, sections: Sequence[Section]) -> None:
+        failed = [run for run in self._study.runs if run.error]
         remarks = [
-            *failures,
-            settings_sentence(results),
+            *(f"Failed: {run.label} on {run.entry.case.title}: {run.error}" for run in failed),
+            settings_sentence(self._standings),
             f"Made by wsn-gym {wsn_gym.__version__}: {self._command}",
         ]
-        sections = [
-            Section(parameters, [], "Simulation parameters", folded=True),
-            Section(first + wide, figures),
-            *self._sections,
-        ]
         page = self._folder / "report.html"
-        write_page(page, "wsn-gym leaderboard", remarks, sections, findings(results))
+        write_page(page, "wsn-gym leaderboard", remarks, sections, findings(self._standings))
 
     def _policies_parameters(self) -> Settings:
         study = self._study

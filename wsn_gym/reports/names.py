@@ -2,7 +2,7 @@
 
 import re
 
-from wsn_gym.core.config import MAY_NOT_COME
+from wsn_gym.core.metrics import MAY_NOT_COME
 from wsn_gym.core.showing import Column
 from wsn_gym.core.task import Task
 

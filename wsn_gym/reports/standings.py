@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import wsn_gym
-from wsn_gym.core.config import MAY_NOT_COME
+from wsn_gym.core.metrics import MAY_NOT_COME
 from wsn_gym.core.showing import Column
 from wsn_gym.episodes.statistics import FEWEST_TESTED_SEEDS, Comparison, summarise, with_ranked
 from wsn_gym.reports.tables import Table

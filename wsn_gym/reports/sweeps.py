@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from wsn_gym.inputs.specs import key_of
 from wsn_gym.reports.figures import BAND, error_bars, means_and_halves, show_shares_in_percent
 from wsn_gym.reports.names import axis_label, plain_name
 from wsn_gym.reports.plotting import add_legend, literal, new_axes, style
@@ -21,7 +22,7 @@ def grouped(results: Sequence[Standings], options: Container[str]) -> dict[Case,
     groups: dict[Case, list[Standings]] = {}
     for standings in results:
         case = standings.case
-        others = tuple(text for text in case.varied if text.partition("=")[0] not in options)
+        others = tuple(text for text in case.varied if key_of(text) not in options)
         groups.setdefault(Case(case.env_id, case.fixed, others), []).append(standings)
     return groups
 

@@ -17,7 +17,12 @@ FULL_POWER_POLICIES = (
 _LOSS_INPUTS = """parent_snr_db parent_etx noise_db power_dbm queue hops delay_s attempts failed
 received sink_distance_m"""
 
-SUITE = Suite("routing", [f"scenario={name}" for name in RoutingConfig.scenarios])
+_PUBLISHED = "rpl-mrhof rpl-of0 aodv dsdv geographic q-routing max-min predictive-router dbn dnn"
+SUITE = Suite(
+    "routing",
+    [f"scenario={name}" for name in RoutingConfig.scenarios],
+    published=_PUBLISHED.split(),
+)
 
 
 def _loss(state: Any, config: Any) -> Array:

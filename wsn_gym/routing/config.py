@@ -8,14 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationError
 
-from wsn_gym.core.config import (
-    MAX_STEPS,
-    Energy,
-    Length,
-    NetworkConfig,
-    NonNegative,
-    Share,
-)
+from wsn_gym.core.config import NetworkConfig
+from wsn_gym.core.quantities import MAX_STEPS, Energy, Length, NonNegative, Share
 from wsn_gym.inputs.errors import InputError, describe, unknown
 from wsn_gym.inputs.files import read_toml
 from wsn_gym.inputs.options import names_file

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.metrics import EnergyMetrics
+from wsn_gym.core.metrics import EnergyMetrics, deaths_so_far
 from wsn_gym.core.showing import Column
 from wsn_gym.jit import maths
 from wsn_gym.routing.protocol.queues import BINS_PER_DOUBLING, FIRST_BIN_S, ORIGIN
@@ -90,12 +90,9 @@ def metrics(net: RoutingNet) -> dict[str, float]:
         "energy_per_node_j": spent_j / int(net.n_nodes),
         **energy,
     }
-    deaths, n_honest = np.sort(net.death_step[net.honest & ~net.alive]), int(net.honest.sum())
     if net.ends_at_first_death:
-        found["score"] = (delivered - LOSS_WEIGHT * int(net.dropped.sum())) / n_honest
-    for name, count in ("first_death", 1), ("half_death", -(-n_honest // 2)):
-        if len(deaths) >= count:
-            found[name] = int(deaths[count - 1])
+        found["score"] = (delivered - LOSS_WEIGHT * int(net.dropped.sum())) / int(net.honest.sum())
+    found |= {name: step for name, step in deaths_so_far(net).items() if name != "last_death"}
     if generated:
         found["pdr"] = delivered / generated
     if made := generated - int(net.due_from_dead):

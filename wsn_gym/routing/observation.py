@@ -1,16 +1,23 @@
 """A node's own state, the noise it measures, and its neighbour table."""
 
-from collections import namedtuple
 from typing import Any
 
 import numpy as np
 
-from wsn_gym.core.features import PLACE_MEANINGS, Feature, described, place_units, scale_into
+from wsn_gym.core.features import (
+    PLACE_MEANINGS,
+    Feature,
+    described,
+    numbered,
+    place_units,
+    scale_into,
+)
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.routing.config import RoutingConfig
 from wsn_gym.routing.protocol.energy_news import neighbours_energy_j
 from wsn_gym.routing.protocol.tables import update_snr_db
+from wsn_gym.routing.radio.profiles import POWER_SPAN_DB
 from wsn_gym.routing.radio.transceiver import SECOND_US
 from wsn_gym.routing.state import NO_RANK, NONE, TABLE_SIZE, RoutingNet
 
@@ -49,7 +56,7 @@ _PER_ENTRY = {
     ),
 }
 N_OWN, N_TABLE = len(_OWN), len(_PER_ENTRY) * TABLE_SIZE
-COLUMN: Any = namedtuple("COLUMN", list(_OWN))(*range(N_OWN))
+COLUMN = numbered("COLUMN", _OWN)
 _LOWEST_SNR_DB = -5.0
 
 
@@ -65,7 +72,7 @@ def _units(config: RoutingConfig) -> dict[str, dict[str, Any]]:
         "hops": {"scale": config.hop_limit, "kind": int},
         "parent_snr_db": snr,
         "parent_etx": {"scale": 16},
-        "power_dbm": {"scale": 25, "offset": config.profile.full_dbm - 25},
+        "power_dbm": {"scale": POWER_SPAN_DB, "offset": config.profile.full_dbm - POWER_SPAN_DB},
         "attempts": {"scale": 100, "kind": int},
         "received": {"scale": 100, "kind": int},
         "delay_s": {"scale": 0.5},

@@ -1,14 +1,13 @@
 """One second of a routed network: its radios and its timers, each when it is due."""
 
 from wsn_gym.jit.kernels import kernel
+from wsn_gym.physics.keys import INDEX_BITS, INDEX_MASK
 from wsn_gym.physics.streams import ACCESS, stream
 from wsn_gym.routing.protocol import rpl, signalling, trickle
 from wsn_gym.routing.protocol.queues import make_reading
 from wsn_gym.routing.radio.medium_access import serve_radio
 from wsn_gym.routing.radio.scheduler import (
     NEVER_US,
-    PLACE_BITS,
-    PLACE_MASK,
     RADIOS,
     TIMERS,
     schedule_timers,
@@ -45,13 +44,13 @@ def play_second(net: RoutingNet) -> None:
     end_us = net.step * SECOND_US
     while True:
         radio, timer = net.events[RADIOS, 0], net.events[TIMERS, 0]
-        net.now_us = min(min(radio, timer) >> PLACE_BITS, end_us)
+        net.now_us = min(min(radio, timer) >> INDEX_BITS, end_us)
         if net.now_us == end_us:
             break
         if radio <= timer:
-            serve_radio(net, radio & PLACE_MASK)
+            serve_radio(net, radio & INDEX_MASK)
         else:
-            _fire_timer(net, timer & PLACE_MASK)
+            _fire_timer(net, timer & INDEX_MASK)
     idle_w = net.listening_share * net.receive_w + (1 - net.listening_share) * net.sleep_w
     for i in range(net.n_nodes):
         net.cost_j[LISTENING, i] = net.alive[i] * idle_w * max(1.0 - net.radio_s[i], 0.0)

@@ -5,6 +5,7 @@ import numpy as np
 from wsn_gym.jit.rows import Array, array, scalar, setting
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.streams import N_QUANTILES
+from wsn_gym.routing.radio.profiles import POWER_DBM
 
 CAUSES = ("tx", "rx", "control", "listening")
 TX, RX, CONTROL, LISTENING = range(len(CAUSES))
@@ -27,7 +28,7 @@ NO_RANK = 1e9
 TABLE_SIZE = 10
 MAX_CACHED_RECEIVERS = 128
 N_LATENCY_BINS = 768
-N_LEVELS = 8
+N_LEVELS = len(POWER_DBM)
 
 
 class RoutingNet(Network):

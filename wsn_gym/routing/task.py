@@ -12,6 +12,7 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.ledger import charge_batteries, drain_batteries, harvest
 from wsn_gym.physics.mobility import move_nodes, start_waypoints
+from wsn_gym.physics.network import N_WATCHED
 from wsn_gym.physics.streams import ACCESS, episode_stream
 from wsn_gym.physics.topology import index_nodes
 from wsn_gym.routing import benchmark, reward, stages
@@ -38,8 +39,6 @@ from wsn_gym.routing.radio.scheduler import clear_schedule
 from wsn_gym.routing.reward import own_rewards, team_reward
 from wsn_gym.routing.second import open_step, play_second
 from wsn_gym.routing.state import CAUSES, DROPS, NONE, ON_DEMAND, RPL, RoutingNet
-
-_N_NEIGHBOURS = 5  # listed only under attack, where each node watches them
 
 
 @kernel
@@ -139,7 +138,7 @@ def features(config: RoutingConfig) -> tuple[Feature, ...]:
 
 def settings(config: RoutingConfig, columns: tuple[Feature, ...]) -> dict[str, Any]:
     table_per_unit = [1 / feature.scale for feature in columns[-N_TABLE:]]
-    return network_settings(config, columns[:-N_TABLE], len(CAUSES), _N_NEIGHBOURS) | {
+    return network_settings(config, columns[:-N_TABLE], len(CAUSES), N_WATCHED) | {
         "n_table_columns": N_TABLE,
         "table_per_unit": table_per_unit,
         "table_high": [feature.high for feature in columns[-N_TABLE:]],

@@ -83,8 +83,6 @@ def simulate(
     env_id: str, runs: int, first_seed: int, job: tuple[Any, ...], map_runs: Callable[..., Any]
 ) -> pd.DataFrame:
     """`job` is the rest of `simulate_run`'s arguments, and `map_runs` spreads the runs."""
-    if first_seed < 0:
-        raise InputError("The seed must be 0 or more.")
     seeds = range(FIRST_DATA_SEED + first_seed, FIRST_DATA_SEED + first_seed + runs)
     table = pd.concat(
         map_runs(simulate_run, [(env_id, seed, *job) for seed in seeds]), ignore_index=True

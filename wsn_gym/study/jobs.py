@@ -76,7 +76,29 @@ class Entry:
                 )
         elif self.grid:
             raise InputError(f"{policy_spec.label} is already made, so it has nothing to tune.")
-        return policy_spec, policy_spec.configure(self.case.env_id, self.case.config())
+        config = policy_spec.configure(self.case.env_id, self.case.config())
+        self._check_grid(policy_spec, config)
+        return policy_spec, config
+
+    def _check_grid(self, policy_spec: PolicySpec, config: Any) -> None:
+        """The winner travels as text, and its row is put in a track before the search."""
+        env_id, label = self.case.env_id, policy_spec.label
+        track_of = load_task(env_id).track_of
+        for name, values in self.grid:
+            if not _is_plain(values):
+                raise InputError(
+                    f"--tune takes numbers and names, and not code. Give {label} a row for each "
+                    f"{name}, with --policy."
+                )
+            for value in values:
+                tried = dataclasses.replace(policy_spec, params={**policy_spec.params, name: value})
+                if (track := track_of(tried.configure(env_id, self.case.config()))) != track_of(
+                    config
+                ):
+                    raise InputError(
+                        f"With {name}={value}, {label} runs in another track ({track}), so that "
+                        "cannot be tuned. Give it a row of its own, with --policy."
+                    )
 
     def fingerprint(self, policy_spec: PolicySpec, config: Any) -> str:
         """Of what `resolve` gave."""

@@ -8,9 +8,9 @@ from typing import Any
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import environment_ids, load_task
 from wsn_gym.inputs.errors import InputError, unknown
-from wsn_gym.inputs.specs import NEXT_PARAMETER, in_force, parse_value
+from wsn_gym.inputs.specs import NEXT_PARAMETER, in_force, key_of, parse_value
 from wsn_gym.physics.network import RUNNING
-from wsn_gym.policies.registry import PolicySpec, policy_classes
+from wsn_gym.policies.registry import PolicySpec, usual_policies
 from wsn_gym.study.jobs import Case, Entry
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
@@ -32,9 +32,7 @@ def _usual_specs(case: Case, in_suite: bool) -> list[str]:
     suite, config = load_task(case.env_id).suite, case.config()
     if in_suite and suite and case.varied[0] in suite.own_policies:
         return [*suite.own_policies[case.varied[0]]]
-    chosen = suite.policies if in_suite and suite else ()
-    classes = policy_classes(case.env_id).items()
-    return [name for name, cls in classes if cls.suits(config) and (not chosen or name in chosen)]
+    return usual_policies(case.env_id, config, suite.policies if in_suite and suite else ())
 
 
 def plan_cases(
@@ -54,29 +52,25 @@ def plan_cases(
     else:
         raise unknown("suite", suite, [*known, "all"])
     axes = [[f"{key}={value}" for value in values] for key, values in map(_split_values, sweeps)]
-    taken = {_key(text) for text in (*sets, *sweeps)}
+    taken = {key_of(text) for text in (*sets, *sweeps)}
     cases = [
         Case(base.env_id, in_force(sets), base.varied + point)
         for base in dict.fromkeys(_without(taken, case) for case in bases)
         for point in itertools.product(*axes)
     ]
     for case in cases:
-        keys = [*map(_key, case.fixed + case.varied)]
+        keys = [*map(key_of, case.fixed + case.varied)]
         for key in {key for key in keys[len(case.fixed) :] if keys.count(key) > 1}:
             raise InputError(f"{key} is varied by the suite or a sweep, so it cannot also be set.")
         case.config()
     return cases
 
 
-def _key(assignment: str) -> str:
-    return assignment.partition("=")[0].strip()
-
-
 def _without(keys: set[str], case: Case) -> Case:
     """A suite's case, less those of its further options that the user has chosen."""
     if "attacker_placement" in keys:  # a list of nodes decides the share
         keys = keys | {"attacker_share"}
-    further = (text for text in case.varied[1:] if _key(text) not in keys)
+    further = (text for text in case.varied[1:] if key_of(text) not in keys)
     return Case(case.env_id, (), (*case.varied[:1], *further))
 
 

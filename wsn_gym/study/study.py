@@ -1,10 +1,11 @@
 """Running many policies in many cases, adding only what the records lack."""
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -136,15 +137,19 @@ class Study:
 
         def start(run: Run, settings: dict[str, Any]) -> None:
             records.put(run.key, {_SETTINGS: settings})
-            for seeds in _chunks(self._lacking(records, run.key), _SEEDS_PER_JOB):
+            for seeds in batched(self._lacking(records, run.key), _SEEDS_PER_JOB, strict=False):
                 job = run.entry, run.fingerprint, settings, seeds, self.every_step
                 submit(run.key, partial(store, run.key), run_episodes, *job)
 
         for run in {run.key: run for run in self.runs}.values():
-            if self._lacking(records, run.key):
+            if not self._lacking(records, run.key):
+                continue
+            if tuned := records.get(run.key, _SETTINGS):  # a search can take minutes
+                start(run, tuned)
+            else:
                 submit(run.key, partial(start, run), prepare, run.entry)
         for key, entry in self._bounds.values():
-            for seeds in _chunks(self._lacking(records, key), _BOUNDS_PER_JOB):
+            for seeds in batched(self._lacking(records, key), _BOUNDS_PER_JOB, strict=False):
                 submit(key, partial(store, key), run_bounds, entry, seeds)
         while pending:
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
@@ -187,7 +192,3 @@ class Study:
 
 def _is_users_own(run: Run) -> bool:
     return is_reference(split_policy(run.entry.spec)[1])
-
-
-def _chunks(seeds: list[int], size: int) -> Iterator[list[int]]:
-    return (seeds[start : start + size] for start in range(0, len(seeds), size))

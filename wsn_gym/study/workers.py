@@ -27,10 +27,6 @@ def one_thread_each() -> None:
         os.environ.setdefault(name, "1")
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _FewAtOnce(ThreadPoolExecutor):
     """Hands work to another executor, at most `jobs` pieces at a time."""
 
@@ -50,17 +46,17 @@ def open_executor(jobs: int | None, scheduler: str | None = None) -> Iterator[Ex
         if client:
             remote = client.get_executor(pure=False, retries=_RETRIES)
             pool = _FewAtOnce(remote, jobs) if jobs else remote
-        elif (jobs := jobs or available_cores()) == 1:
+        elif (jobs := jobs or os.process_cpu_count() or 1) == 1:
             pool = ThreadPoolExecutor(1)
         else:
             pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _follow_parent)
         try:
             yield pool
         except BaseException:
-            if isinstance(pool, ThreadPoolExecutor | ProcessPoolExecutor):
+            if isinstance(pool, ProcessPoolExecutor):
+                pool.terminate_workers()
+            elif isinstance(pool, ThreadPoolExecutor):
                 pool.shutdown(wait=False, cancel_futures=True)
-            for worker in () if client else multiprocessing.active_children():
-                worker.terminate()
             raise
         pool.shutdown()
 

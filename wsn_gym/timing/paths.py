@@ -7,7 +7,7 @@ from typing import Any
 
 from wsn_gym.core.task import Task
 from wsn_gym.envs.registry import environment_ids, load_task
-from wsn_gym.policies.registry import policy_classes
+from wsn_gym.policies.registry import usual_policies
 from wsn_gym.timing.speed import Path
 
 _SIZES, _BATCHES = (20, 100, 1000, 10_000), (1, 16, 256, 1024)
@@ -49,7 +49,7 @@ def _policies(task: Task) -> Iterator[Path]:
     """Under attack, only those that its suite compares."""
     chosen = task.suite.policies if task.suite else ()
     config = task.config.from_options({})
-    for name in chosen or [k for k, cls in policy_classes(task.id).items() if cls.suits(config)]:
+    for name in usual_policies(task.id, config, chosen):
         yield Path(task.id, "policy", {"policy": name})
 
 

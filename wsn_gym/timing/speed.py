@@ -93,8 +93,8 @@ def _single(path: Path) -> Work:
     )
 
 
-def _batch(env: Any) -> Work:
-    actions = np.stack([steady_action(env.engine)] * env.num_envs)
+def _batch(env: Any, variant: str) -> Work:
+    actions = np.stack([steady_action(env.engine, variant)] * env.num_envs)
 
     def work() -> float:
         env.step(actions)
@@ -107,26 +107,26 @@ def _batch(env: Any) -> Work:
 def _vector(path: Path) -> Work:
     env = gym.make_vec(path.env_id, path.n_envs, **path.options)
     env.reset(seed=0)
-    return _batch(env)
+    return _batch(env, path.variant)
 
 
 def _sb3(path: Path) -> Work:
     env = wsn_gym.make_sb3_vec_env(path.env_id, path.n_envs, 0, **path.options)
     env.reset()
-    return _batch(env)
+    return _batch(env, path.variant)
 
 
 def _what_if(path: Path) -> Work:
     """Each candidate counts as a step."""
     env: Any = gym.make(path.env_id, **path.options).unwrapped
-    actions = np.stack([steady_action(env.engine)] * path.n_envs)
+    actions = np.stack([steady_action(env.engine, path.variant)] * path.n_envs)
     env.reset(seed=0)
     return lambda: len(env.what_if(actions))
 
 
 def _parallel(path: Path) -> Work:
     env = wsn_gym.parallel_env(path.env_id, **path.options)
-    actions = env.split(steady_action(env.engine))
+    actions = env.split(steady_action(env.engine, path.variant))
     env.reset(seed=0)
 
     def work() -> float:

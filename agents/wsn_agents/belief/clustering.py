@@ -12,11 +12,11 @@ from wsn_agents.belief.hops import Chooser, Hops, choose
 from wsn_agents.folder import load_network
 from wsn_agents.shipped import shipped_folder
 from wsn_baselines.clustering.geometry import best_of_each, distance2_m2, under_leaders
-from wsn_baselines.clustering.kmeans import kmeans
+from wsn_baselines.clustering.kmeans import KMeans, kmeans
 from wsn_baselines.clustering.mrfo import HeadSearch
-from wsn_baselines.clustering.protocol import HeadShare, Nodes, TreeBuilder, needs_of
+from wsn_baselines.clustering.protocol import Nodes, needs_of
 from wsn_baselines.clustering.unequal import leaders_among
-from wsn_gym import TUNED, InputError, Search
+from wsn_gym import InputError, Search
 from wsn_gym.compiling import Array, compiled
 from wsn_gym.graphs import Points, some_points
 
@@ -25,7 +25,7 @@ _N_CANDIDATES = 8
 _LOG_COST_RANGE = 7.0  # link costs from one reception to a thousand
 
 
-class QClustering(TreeBuilder):
+class QClustering(KMeans):
     """Each node learns which of the three nearest centres to join (Kadumbadi et al. 2025).
 
     Its state is its cluster, and its reward that cluster's mean battery share less the distance
@@ -34,7 +34,6 @@ class QClustering(TreeBuilder):
     """
 
     tags: ClassVar[Sequence[str]] = ("learned",)
-    p: HeadShare = TUNED
     _n_living = 0
 
     def searches(self) -> Mapping[str, Search]:
@@ -87,9 +86,6 @@ class QClustering(TreeBuilder):
                 where=sizes > 0,
             )
         return near[every, self._q[every, action].argmax(1)]
-
-    def build(self, nodes: Nodes) -> tuple[Array, Array]:
-        return under_leaders(best_of_each(self.group(nodes), nodes.energy_j))
 
 
 class DbnRlMrfo(QClustering):

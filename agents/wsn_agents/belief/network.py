@@ -24,10 +24,6 @@ class Rbm(nn.Linear):
         return torch.sigmoid(hidden @ self.weight + self.visible_bias)
 
     @torch.no_grad()
-    def reconstruction_error(self, data: Tensor) -> float:
-        return float((self.visible(self(data)) - data).square().mean())
-
-    @torch.no_grad()
     def contrast(self, data: Tensor, rate: float) -> None:
         """One step of contrastive divergence, CD-1."""
         hidden = self(data)

@@ -28,8 +28,6 @@ class RewardLearner:
         self.recipe, self.hyper, self.steps_done, self.n_updates = recipe, recipe.hyper, 0, 0
         for name in "steps", "n_envs", "hold_steps", "warm_updates":
             whole_number(name, self.hyper[name], 1)
-        if not self.hyper["mixture"]:
-            raise InputError("The mixture needs at least one entry, such as {}.")
         self.batches = [self._make_batch(recipe.mixed(entry)) for entry in self.hyper["mixture"]]
         own, first = recipe.network(), self.batches[0]
         self.policy_kwargs = (

@@ -22,7 +22,7 @@ Advance = Callable[[int], None]
 
 class Stage(NamedTuple):
     name: str
-    steps: int  # of the environment, in all
+    steps: int  # in all
     learn: Callable[[int, Advance], None]  # that many more steps, reporting progress
 
 

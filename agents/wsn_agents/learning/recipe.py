@@ -1,9 +1,11 @@
 """What a training run is to do: hyperparameter files, with the user's changes laid over them."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from wsn_gym import InputError
 from wsn_gym.commands import parse_assignments, read_toml, unknown, whole_number
@@ -14,6 +16,7 @@ FOLDER = Path(__file__).parent.parent / "hyperparameters"
 # Tables that are passed on as keyword arguments, and so take keys beyond those in the file.
 _OPEN_TABLES = ("model", "policy", "options", "router")
 _NETWORK_OPTIONS = {"scenario", "layout", "n_nodes", "field_m", "sink", "links"}
+_NODE_LISTS = "initial_energy_j", "harvest_j_per_step", "packets_per_s", "attacker_placement"
 
 
 class Recipe(NamedTuple):
@@ -31,6 +34,10 @@ class Recipe(NamedTuple):
     def options(self) -> dict[str, Any]:
         return {k: v for k, v in (self.hyper["options"] | self._own()).items() if k != "network"}
 
+    def objects(self) -> dict[str, Any]:
+        """The user's options with the functions and classes that `sets` only names."""
+        return dict(sorted(self._own().items()))
+
     def network(self) -> Any:
         """The user's class, or None."""
         return self._own().get("network")
@@ -43,7 +50,10 @@ class Recipe(NamedTuple):
         """
         own, changes = self.options(), dict(changes)
         scale, brief = changes.pop("battery", 1), changes.pop("brief", 0)
-        if own.keys() & _NETWORK_OPTIONS:  # the user chose a network, so no other is mixed in
+        by_node = {name for name in _NODE_LISTS if np.ndim(own.get(name))}
+        if "attacker_placement" in by_node:  # the list decides the share
+            changes.pop("attacker_share", None)
+        if by_node or own.keys() & _NETWORK_OPTIONS:  # the user chose a network: mix in no other
             changes = {k: v for k, v in changes.items() if k not in _NETWORK_OPTIONS}
         config = self.config(options := changes | own)
         options |= {"max_episode_steps": brief} if brief else {}
@@ -98,21 +108,23 @@ def make_recipe(
         raise InputError(
             f"{algo} trains on {', '.join(envs)}. For {task.id}, use one of: {', '.join(fitting)}."
         )
+    changes = (*_assignments(read_toml(file) if file else {}), *changes)
     by_case = envs[task.id].pop("when", {})
     _merge(hyper, envs[task.id])
     recipe = Recipe(task.id, algo, seed, tuple(sets), tuple(changes), hyper, given)
     config = recipe.config()
     for case in config.action, getattr(config, "end", ""), "steering" * config.steers:
         _merge(hyper, by_case.get(case, {}))
-    _change(hyper, read_toml(file) if file else {})
     for dotted, value in parse_assignments(changes).items():
         *tables, name = dotted.split(".")
         change = {name: value}
         for table in reversed(tables):
             change = {table: change}
         _change(hyper, change)
-    for name in ("validations", "validation_seeds"):
+    for name in sorted(hyper.keys() & {"validations", "validation_seeds", "episode_steps"}):
         whole_number(name, hyper[name], 1)
+    if hyper.get("mixture") == []:
+        raise InputError("The mixture needs at least one entry, such as {}.")
     if (network := recipe.network()) is not None:
         if not hyper["learner"].startswith("from_reward"):
             raise InputError(f"{algo} has its own network. Yours can be trained by grpo and es.")
@@ -124,6 +136,15 @@ def make_recipe(
             f"{algo} does not fit action={action}. Use --set action={' or '.join(fitting)}."
         )
     return recipe
+
+
+def _assignments(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """A file's values as `--hp` takes them, so that the run's record has the whole command."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _assignments(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}={value!r}"
 
 
 def _merge(base: dict[str, Any], over: Mapping[str, Any]) -> None:

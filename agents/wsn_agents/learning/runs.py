@@ -12,7 +12,7 @@ import wsn_gym
 from wsn_agents.folder import write_folder
 from wsn_agents.learning.recipe import Recipe
 from wsn_gym import InputError
-from wsn_gym.storage import check_version, locked, reading, replacing, staged
+from wsn_gym.storage import check_version, contents_digest, locked, reading, replacing, staged
 from wsn_gym.tasks import load_task
 
 FORMAT_VERSION = 1
@@ -32,6 +32,7 @@ class RunFolder:
         self._identity = json.loads(
             json.dumps({k: v for k, v in recipe._asdict().items() if k != "given"})
         )
+        self._objects = contents_digest(recipe.objects())
         self.curve: list[dict[str, Any]] = []
         self.finished = False
         self._config = recipe.config()
@@ -45,6 +46,8 @@ class RunFolder:
                 recipe, curve, finished = record["recipe"], record["curve"], record["finished"]
                 stored = _deciding(recipe)
                 differing = [k for k, v in _deciding(self._identity).items() if stored[k] != v]
+                if record.get("objects", self._objects) != self._objects:  # 0.1.1 has no such entry
+                    differing.append("the code or the contents of your own objects")
             if differing:
                 raise InputError(
                     f"{self.path} holds another run (it differs in {', '.join(differing)}). "
@@ -113,6 +116,7 @@ class RunFolder:
             "format_version": FORMAT_VERSION,
             "version": wsn_gym.__version__,
             "recipe": self._identity,
+            "objects": self._objects,
             "finished": self.finished,
             "curve": self.curve,
         }

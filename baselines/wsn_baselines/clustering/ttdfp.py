@@ -1,16 +1,16 @@
 """A protocol in the style of TTDFP."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
 
 from wsn_baselines.clustering.geometry import remembered
 from wsn_baselines.clustering.protocol import HeadShare, Metres, Nodes, TreeBuilder, needs_of
 from wsn_baselines.clustering.relaying import relay_between_heads, scarcity_prices
 from wsn_baselines.clustering.tiles import sum_within, tiles_of
 from wsn_baselines.clustering.unequal import compete, leaders_among, rivals_of
+from wsn_baselines.parameters import ScarcityPower
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, kernel
 from wsn_gym.graphs import Points, some_points
@@ -34,7 +34,7 @@ class Ttdfp(TreeBuilder):
     tags = ("style",)
     radius_m: Metres = TUNED
     tentative: HeadShare = 0.3
-    power: Annotated[float, Field(ge=0, le=100)] = TUNED
+    power: ScarcityPower = TUNED
     peaks: tuple[float, float, float, float, float, float, float] | None = None
 
     def searches(self) -> Mapping[str, Search]:

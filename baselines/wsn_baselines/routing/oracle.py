@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from wsn_baselines.parameters import ScarcityPower
 from wsn_baselines.routing.protocol import N_TUNING_SEEDS, RoutingProtocol, needs_of
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, compiled, exp, kernel, log, power, to_db
@@ -28,7 +29,7 @@ class OracleRouter(RoutingProtocol):
     tags = ("oracle", "centralised")
     requires: ClassVar[Mapping[str, Any]] = needs_of("parents", "none")
     tuning_passes = 2
-    power: Annotated[float, Field(ge=0, le=100)] = TUNED
+    power: ScarcityPower = TUNED
     margin_db: Annotated[float, Field(ge=-10, le=30)] = TUNED
     loss_cost: Annotated[float, Field(ge=0, le=1000)] = TUNED
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
+from wsn_baselines.parameters import ScarcityPower
 from wsn_baselines.routing.protocol import (
     MARGINS_DB,
     N_TUNING_SEEDS,
@@ -94,7 +95,7 @@ class EnergyRpl(TrickleProtocol):
     requires: ClassVar[Mapping[str, Any]] = needs_of("ranks", "trickle")
     tuning_passes = 2
     penalty: Annotated[float, Field(ge=0, le=RANK_PENALTY)] = TUNED
-    power: Annotated[float, Field(ge=0, le=100)] = TUNED
+    power: ScarcityPower = TUNED
     margin_db: MarginDb = TUNED
 
     def searches(self) -> Mapping[str, Search]:

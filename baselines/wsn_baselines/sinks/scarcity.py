@@ -1,11 +1,11 @@
 """A sink that goes where energy is scarce."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
+from wsn_baselines.parameters import ScarcityPower
 from wsn_baselines.sinks.steering import N_TUNING_SEEDS, Steering
 from wsn_gym import TUNED, Search
 from wsn_gym.compiling import Array, power
@@ -17,7 +17,7 @@ class SinkScarcity(Steering):
     Its goal is the living nodes' mean position, in which each counts for energy^-`power`.
     """
 
-    power: Annotated[float, Field(ge=0, le=100)] = TUNED
+    power: ScarcityPower = TUNED
 
     def searches(self) -> Mapping[str, Search]:
         return {"power": Search((1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0), 8, N_TUNING_SEEDS)}

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.paths import cheapest_paths, near_together
-from wsn_gym.physics.radio import Radio, in_range, members_cost_j, packets_passed_on
+from wsn_gym.physics.radio import Radio, in_range, packets_passed_on
 
 TOO_FAR = 1e40  # the cost of a link that is out of range
 
@@ -36,7 +36,7 @@ def costs_of(radio: Radio, fusion_ratio: float, xyz_m: Array, battery_j: Array) 
     apart_m2 = np.column_stack([cdist(nodes_m, nodes_m, "sqeuclidean"), sink_m2])
     send = np.where(in_range(radio, apart_m2), radio.tx_j(np.sqrt(apart_m2)) / unit_j, TOO_FAR)
     np.fill_diagonal(send, TOO_FAR)
-    receive_j, fuse_j, _ = members_cost_j(radio, 1.0, True, 0.0, fusion_ratio)
+    receive_j, fuse_j = radio.rx_j, radio.aggregate_j
     return Costs(
         send[:, :-1].copy(),
         send[:, -1].copy(),

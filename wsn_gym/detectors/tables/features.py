@@ -13,7 +13,7 @@ _IDENTIFIER = re.compile(
     r"(.*_)?(id|ip|mac|addr|address)|id_.*|unnamed.*|.*(dodag|doag|instance|node)_?id.*|"
     r"run|node|step|seed|format_version|source|destination|src|dst|from|to|who_ch|"
     r"index|idx|no|nr|(row|line|record|sample|frame)_?(no|nr|num|number|index)?|"
-    r"((sim|simulation|frame)_?)?time(_?(s|ms|us|sec|stamp|epoch|relative))?|date|datetime|second|"
+    r"((sim|simulation|frame)_?)?time(_?(s|ms|us|sec|stamp|epoch|relative))?|date|datetime|second"
 )
 _ABOUT_THE_LABEL = re.compile(r"(.*_)?labels?(_.*)?|attack_?(type|cat.*|name|class)|.*difficult.*")
 _MAY_BE_A_LABEL = re.compile(

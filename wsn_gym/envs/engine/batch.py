@@ -207,9 +207,11 @@ class Engine:
         if not (self._detections or self.config.features):
             return obs
         shape = self.n_envs, self.config.n_nodes
-        rows, view = obs.reshape(*shape, -1), View(self.task, self.config, self.state, False)
-        rows[~moved] = 0.0
+        rows = obs.reshape(*shape, -1)
+        if not moved.all():
+            rows[~moved] = 0.0
         parts = [rows, *(d.advance(self.task, self.state, rows, moved) for d in self._detections)]
         for name, hook in self.config.features.items():
+            view = View(self.task, self.config, self.state, False)
             parts.append(call_checked(f"The feature {name!r}", shape, moved, hook, view)[..., None])
         return np.concatenate(parts, axis=2, dtype=np.float32).ravel()

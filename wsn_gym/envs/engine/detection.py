@@ -55,6 +55,7 @@ class Detection:
         self._detector = detector = load_detector(spec)
         self._spec = spec
         self._ours, self._process_id = isinstance(detector, StoredDetector), os.getpid()
+        self._stride = detector.stride if isinstance(detector, StoredDetector) else 1
         self._telemetry = Telemetry(
             task, built_in, detector.inputs, f"The detector {detector.name!r}"
         )
@@ -77,25 +78,32 @@ class Detection:
 
     def advance(self, task: Task, state: Network, rows: Array, moved: Array) -> Array:
         """The columns, (n_envs, N, outputs), of the networks that `moved`; 0 for the others."""
-        before, scored, columns = self.memory
-        steps, latest = state.records["step"], self._telemetry.read(task, state, rows)
+        steps, stride = state.records["step"], self._stride
+        shown = state.alive & moved[:, None] if self._ours else moved  # ours treat nodes apart
+        if (-steps % stride).min() < self._detector.window:  # else no scored window has this step
+            self._remember(self._telemetry.read(task, state, rows), steps, moved)
+            if (due := steps % stride == 0).any():
+                self._score(shown & due[:, None] if self._ours else shown, steps)
+        return self.memory.columns * shown.reshape(len(shown), -1, 1)
+
+    def _remember(self, latest: Array, steps: Array, moved: Array) -> None:
+        before = self.memory.windows
         windows = np.concatenate([before[:, :, 1:], latest[:, :, None]], axis=2)
         if not steps.all():
             windows[steps == 0, :, :-1] = 0.0
         if not moved.all():
             windows[~moved] = before[~moved]
-        shown = chosen = moved
-        if isinstance(self._detector, StoredDetector):  # it treats each node apart
-            shown = state.alive & moved[:, None]
-            chosen = shown & (steps % self._detector.stride == 0)[:, None]
-            if chosen.any():
-                chosen &= (windows != scored).any(axis=(2, 3)) | (steps == 0)[:, None]
+        self.memory = self.memory._replace(windows=windows)
+
+    def _score(self, chosen: Array, steps: Array) -> None:
+        windows, scored, columns = self.memory
+        if self._ours:
+            chosen = chosen & ((windows != scored).any(axis=(2, 3)) | (steps == 0)[:, None])
         if chosen.any():
             scored, columns = scored.copy(), columns.copy()
             scored[chosen] = asked = windows[chosen]
             columns[chosen] = self._predict(asked)
-        self.memory = Memory(windows, scored, columns)
-        return columns * shown.reshape(len(shown), -1, 1)
+            self.memory = Memory(windows, scored, columns)
 
     def _predict(self, windows: Array) -> Array:
         if self._ours and self._process_id != os.getpid():  # it may have to leave the GPU

@@ -85,7 +85,7 @@ def call(what: str, hook: Callable[..., Any], *views: View) -> Any:
     try:
         return hook(*views)
     except Exception as error:
-        error.add_note(f"{what} raised this, so the step was undone.")
+        error.add_note(f"{what} raised this. If that was in a step, the step was undone.")
         raise
 
 

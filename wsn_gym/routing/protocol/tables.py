@@ -156,7 +156,7 @@ def update_etx(net: RoutingNet, i: int, acknowledged: bool) -> bool:
 
 @kernel
 def age_tables(net: RoutingNet) -> None:
-    """Entries lapse after three silent periods, and unused links get another chance."""
+    """Entries lapse after 3.5 silent periods, and unused links get another chance."""
     etx = net.entry_etx
     for i in range(net.n_nodes):
         in_use = net.parent_entry[i]

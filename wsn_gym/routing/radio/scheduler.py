@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from wsn_gym.jit.kernels import kernel
+from wsn_gym.physics.keys import INDEX_BITS, INDEX_MASK, NO_KEY
 from wsn_gym.physics.streams import uniform
 from wsn_gym.routing.radio.transceiver import BACKOFF_US, CCA_US, SECOND_US
 from wsn_gym.routing.state import BACKING_OFF, IDLE, N_TIMERS, NONE, WAKE_TIMER, RoutingNet
 
 RADIOS, TIMERS = range(2)
-NEVER_US, PLACE_BITS = 2**45, 17
-PLACE_MASK, _NO_EVENT = 2**PLACE_BITS - 1, 2**63 - 1
+NEVER_US = 2**45
 _JITTER_S = 0.08
 
 
@@ -24,7 +24,7 @@ _JITTER_S = 0.08
 def clear_schedule(net: RoutingNet) -> None:
     for heap in (RADIOS, TIMERS):
         net.n_events[heap] = 0
-        net.events[heap][:] = _NO_EVENT
+        net.events[heap][:] = NO_KEY
         net.event_of[heap][:] = NONE
     for i in range(net.n_places):
         net.timer_us[i][:] = NEVER_US
@@ -37,14 +37,14 @@ def schedule(net: RoutingNet, heap: int, i: int, at_us: int) -> None:
     if at == NONE:
         at = net.n_events[heap]
         net.n_events[heap] += 1
-    _sift(net, heap, at, (at_us << PLACE_BITS) | np.int64(i))
+    _sift(net, heap, at, (at_us << INDEX_BITS) | np.int64(i))
 
 
 @kernel
 def cancel(net: RoutingNet, heap: int, i: int) -> None:
     at, last = int(net.event_of[heap, i]), net.n_events[heap] - 1
     if at != NONE:
-        moved, net.events[heap, last] = net.events[heap, last], _NO_EVENT
+        moved, net.events[heap, last] = net.events[heap, last], NO_KEY
         net.n_events[heap], net.event_of[heap, i] = last, NONE
         if at != last:
             _sift(net, heap, at, moved)
@@ -63,9 +63,9 @@ def _sift(net: RoutingNet, heap: int, at: int, event: Any) -> None:
             other += events[other + 1] < events[other]
             if event < events[other]:
                 break
-        events[at], event_of[events[other] & PLACE_MASK] = events[other], at
+        events[at], event_of[events[other] & INDEX_MASK] = events[other], at
         events[other], at = event, other
-    events[at], event_of[event & PLACE_MASK] = event, at
+    events[at], event_of[event & INDEX_MASK] = event, at
 
 
 @kernel

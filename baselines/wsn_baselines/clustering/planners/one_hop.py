@@ -1,9 +1,6 @@
 """The planner of the track `none`."""
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 
 from wsn_baselines.clustering.planners.sites import (
     Places,
@@ -14,6 +11,7 @@ from wsn_baselines.clustering.planners.sites import (
 )
 from wsn_baselines.clustering.protocol import Nodes, TreeBuilder
 from wsn_baselines.clustering.relaying import scarcity_prices
+from wsn_baselines.parameters import ScarcityPower
 from wsn_gym.compiling import Array, Radio, compiled, kernel, packet_tx_j, total, usable_tx_j
 from wsn_gym.graphs import Points, point, to_point_m2
 
@@ -30,7 +28,7 @@ class Planner(TreeBuilder):
 
     batched = True
     tags = ("centralised",)
-    power: Annotated[float, Field(ge=0, le=100)] = 10.0
+    power: ScarcityPower = 10.0
 
     def build(self, nodes: Nodes) -> tuple[Array, Array]:
         radio, price = self.radio, scarcity_prices(nodes.energy_j, self.power)

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.protocol import Count, Nodes, TreeBuilder
 from wsn_baselines.clustering.relaying import scarcity_prices
+from wsn_baselines.parameters import ScarcityPower
 from wsn_gym.compiling import (
     Array,
     Radio,
@@ -17,7 +19,7 @@ from wsn_gym.compiling import (
     packet_tx_j,
     total,
 )
-from wsn_gym.graphs import Points, point, to_point_m2
+from wsn_gym.graphs import Points
 
 _LEAST_HABIT, _LEAST_PRICE, _MOST_RISE = 1e-5, 1e-9, 30.0
 _NEARLY_NONE = 1e-3
@@ -37,7 +39,7 @@ class PricingPlanner(TreeBuilder):
     """
 
     tags = ("centralised",)
-    power: Annotated[float, Field(ge=0, le=100)] = 5.0
+    power: ScarcityPower = 5.0
     habit_rate: Annotated[float, Field(ge=0, le=1)] = 0.01
     passes: Count = 5
 
@@ -87,7 +89,7 @@ def _loads_j(
     for i in range(n):
         while i >= 0 and waiting[i] == 0:  # all its children are done
             j, waiting[i] = parent[i], -1
-            d2_m2 = sink_m[i] ** 2 if j < 0 else to_point_m2(at_m, i, point(at_m, j))
+            d2_m2 = sink_m[i] ** 2 if j < 0 else distance2_m2(at_m, i, j)
             load_j[i] += packets[i] * packet_tx_j(radio, d2_m2)
             if j >= 0:
                 fuses = head[j] and (fuses_again or not head[i])
@@ -119,3 +121,9 @@ def _judge(load_j: Array, energy_j: Array, first_price: Array, price: Array) -> 
         costs[i] = strained * load_j[i]
         price[i] *= np.sqrt(min(max(strained / price[i], 1.0), _MOST_RISE))
     return total(costs)
+
+
+@kernel
+def lost_link_cost(radio: Radio, price: Array) -> float:
+    """What a plan counts for a link out of range: far more than for the dearest in range."""
+    return 1e3 * price.max() * packet_tx_j(radio, min(radio.range_m, 1e10) ** 2)

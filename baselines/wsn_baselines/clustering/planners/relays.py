@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner, strain
+from wsn_baselines.clustering.geometry import distance2_m2
+from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner, lost_link_cost, strain
 from wsn_baselines.clustering.planners.sites import (
     Places,
     Sites,
@@ -35,7 +36,6 @@ from wsn_gym.graphs import cheapest_paths, point, to_point_m2
 
 _FLIP_SHARE, _FIRST_TEMPERATURE, _COOLING = 0.35, 0.1, 2.3  # it ends ten times as cold
 _N_RIVALS = 8
-_OUT_OF_RANGE = 1e3  # times the dearest price of the dearest link in range
 
 
 class RelayPlanner(PricingPlanner):
@@ -141,7 +141,7 @@ def _propose(sites: Sites, leads: Array, draws: np.uint64) -> tuple[int, int]:
     heir, least_m2 = old, np.inf
     for k in range(max(n // _N_RIVALS, 1)):  # the nearest of these is among the nearest of all
         site = int(uniform(draws, 4 + k) * n)
-        d2_m2 = to_point_m2(at_m, site, point(at_m, old))
+        d2_m2 = distance2_m2(at_m, site, old)
         if d2_m2 < least_m2 and not leads[site]:
             heir, least_m2 = site, d2_m2
     return old, heir
@@ -156,7 +156,7 @@ def _sending_costs(sites: Sites, radio: Radio) -> Array:
         row, head_m = sending[j], point(at_m, j)
         for i in range(len(price)):
             row[i] = price[i] * usable_tx_j(radio, to_point_m2(at_m, i, head_m))
-    lost = _OUT_OF_RANGE * price.max() * packet_tx_j(radio, min(radio.range_m, 1e10) ** 2)
+    lost = lost_link_cost(radio, price)
     for i in range(len(price)):
         direct_j = usable_tx_j(radio, sites.places.sink_m[i] ** 2)
         sending[-1, i] = price[i] * direct_j if direct_j < np.inf else lost

@@ -5,10 +5,10 @@ Cheapest paths bring all packets to the same few heads, which one round could th
 
 import numpy as np
 
+from wsn_baselines.clustering.geometry import distance2_m2
 from wsn_baselines.clustering.planners.pricing import strain
 from wsn_baselines.clustering.planners.sites import Places, pick
 from wsn_gym.compiling import Array, Radio, compiled, kernel, members_cost_j, usable_tx_j
-from wsn_gym.graphs import point, to_point_m2
 
 _N_SWEEPS = 2
 _MILD_STRAIN = 1.2
@@ -63,7 +63,7 @@ def spread_traffic(
 def _link_j(places: Places, radio: Radio, i: int, j: int) -> float:
     if j < 0:
         return usable_tx_j(radio, places.sink_m[i] ** 2)
-    return usable_tx_j(radio, to_point_m2(places.at_m, i, point(places.at_m, j)))
+    return usable_tx_j(radio, distance2_m2(places.at_m, i, j))
 
 
 @kernel

@@ -1,26 +1,24 @@
 """The planner of the track `fuse`."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
 
-from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner, strain
+from wsn_baselines.clustering.planners.pricing import Plan, PricingPlanner, lost_link_cost, strain
 from wsn_baselines.clustering.protocol import Count, Nodes, needs_of
 from wsn_baselines.clustering.relaying import Links, likely_links
+from wsn_baselines.parameters import ScarcityPower
 from wsn_gym.compiling import (
     Array,
     Radio,
     compiled,
     kernel,
     members_cost_j,
-    packet_tx_j,
     usable_tx_j,
 )
 from wsn_gym.graphs import cheapest_tree
 
-_OUT_OF_RANGE = 1e3  # times the dearest price of the dearest link in range
 _MOST_SWEEPS = 20
 
 
@@ -33,7 +31,7 @@ class TreePlanner(PricingPlanner):
     """
 
     requires: ClassVar[Mapping[str, Any]] = needs_of("tree", "fuse")
-    power: Annotated[float, Field(ge=0, le=100)] = 10.0
+    power: ScarcityPower = 10.0
     passes: Count = 3
 
     def search_for(self, nodes: Nodes) -> Callable[[Array, int], Plan]:
@@ -45,7 +43,7 @@ class TreePlanner(PricingPlanner):
 @compiled
 def _plan(links: Links, price: Array, energy_j: Array, radio: Radio, fusion_ratio: float) -> Plan:
     n, (rx_j, fusion_j, _) = len(price), members_cost_j(radio, 1.0, True, 0.0, fusion_ratio)
-    lost = _OUT_OF_RANGE * price.max() * packet_tx_j(radio, min(radio.range_m, 1e10) ** 2)
+    lost = lost_link_cost(radio, price)
     starts, receiver = np.zeros(n + 1, np.int64), np.empty_like(links.receiver)
     sending, cost, count = np.empty(len(receiver)), np.empty(len(receiver)), 0
     for i in range(n):
