@@ -3,8 +3,6 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 HEADLINE := grpo ppo planner leach-tuned heed leach random direct
 
-PAPERS := shwetha al-khatib juneja kadumbadi unnam
-
 KERNEL_TESTS := tests/clustering tests/routing tests/attacks tests/core/test_world.py tests/core/test_graphs.py \
 	tests/worlds/test_geometry.py
 
@@ -31,10 +29,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-results: $(INSTALLED)
-	$(BIN)/wsn-gym leaderboard --suite all --out results/all
-	for paper in $(PAPERS); do $(BIN)/wsn-gym reproduce $$paper || exit; done
-	$(BIN)/python docs/collect.py results
+# PARTS chooses among those in docs/results.py. Without it, all run.
+results: $(INSTALLED) $(if $(PARTS),,validate)
+	$(BIN)/python docs/results.py $(PARTS)
+	$(BIN)/python docs/collect.py
+	$(if $(PARTS),,$(BIN)/python docs/hot_spot.py)
 
 validate: $(INSTALLED)
 	$(BIN)/python validation/run.py

@@ -16,8 +16,11 @@ from scipy import stats
 
 import wsn_gym
 from helpers import CLUSTER, ROUTING
+from wsn_gym.envs.registry import environment_ids
 from wsn_gym.inputs.specs import parse_value
 from wsn_gym.reports.tables import Table
+from wsn_gym.timing.paths import paths_of
+from wsn_gym.timing.speed import measure
 
 SMALL = "leaderboard", CLUSTER, "--set", "n_nodes=12", "--set", "initial_energy_j=0.05"
 COMMAND = [sys.executable, "-c", "from wsn_gym.cli.main import main; main()"]
@@ -277,6 +280,13 @@ def test_bad_input_is_one_line(board, args, message):
 )
 def test_values_as_people_type_them(text, value):
     assert parse_value(text) == value
+
+
+@pytest.mark.parametrize("env_id", environment_ids())
+def test_each_feature_can_be_timed(env_id):
+    for path in paths_of("features", env_id, {"n_nodes": 12}):
+        if path.interface == "gym.make":
+            assert measure(path, 0.001)[1] > 0
 
 
 def test_list_and_bench(cli):

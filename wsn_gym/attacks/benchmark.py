@@ -91,19 +91,23 @@ ROUTING_DATASET = _dataset(
 )
 
 
-def _timing(base: Timing, *headline: SpeedRow) -> Timing:
+def _timing(base: Timing, detector: str, *headline: SpeedRow) -> Timing:
     """The base's usual action, with nobody in quarantine."""
     name, usual = next(iter(base.actions.items()))
     return base._replace(
         headline=(*headline, SpeedRow(target=0.025)),
         options=_NO_DETECTORS | dict(base.options),
         actions={name: lambda mode, n: {**usual(mode, n), "quarantine": 0 if mode.choices else -1}},
+        features=({"attack": "wsn_gym.timing.examples:Dropper"}, {"detectors": detector}),
     )
 
 
-CLUSTER_TIMING = _timing(clustering.TIMING, SpeedRow(options=_NO_DETECTORS, target=0.33))
+CLUSTER_TIMING = _timing(
+    clustering.TIMING, "leach-ids", SpeedRow(options=_NO_DETECTORS, target=0.33)
+)
 ROUTING_TIMING = _timing(
     routing.TIMING,
+    "rpl-ids",
     SpeedRow(options=routing.LIGHT | _NO_DETECTORS, target=0.067),
     SpeedRow(options=_NO_DETECTORS, target=0.023),
 )

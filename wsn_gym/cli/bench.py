@@ -24,7 +24,7 @@ _HEADINGS = [
 def bench(
     env: Annotated[str | None, Argument(metavar="[ENV]", help="Time only this one.")] = None,
     group: Annotated[
-        str, Option(help="headline, interfaces, scale, batches, policies or all.")
+        str, Option(help="headline, interfaces, features, scale, batches, policies or all.")
     ] = "headline",
     sets: Sets = None,
     seconds: Annotated[float, Option(min=0.001, help="Time to spend on each row.")] = 1.0,

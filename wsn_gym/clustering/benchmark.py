@@ -97,4 +97,16 @@ TIMING = Timing(
         SpeedRow("PettingZoo", target=0.08),
     ),
     actions={f"heads={s:.0%}": partial(_steady_heads, s) for s in (0.1, 0.01, 0.2, 0.5, 0.99)},
+    features=(
+        {"action": "relays"},
+        {"action": "tree", "relaying": "forward"},
+        {"range_m": 300},
+        {"layout": "hill"},
+        {"scenario": "two-sinks"},
+        {"scenario": "mobile-sink"},
+        {"sensing_range_m": 15},
+        {"harvest_trace": (0, 3, 8, 3), "harvest_j_per_step": 1e-5},
+        {"events": "wsn_gym.timing.examples:charge"},
+        {"metrics": "[wsn_gym.timing.examples:poorest_j]"},
+    ),
 )

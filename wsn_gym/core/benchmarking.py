@@ -115,6 +115,7 @@ class Timing(NamedTuple):
         options: Options for all the other groups, such as a load that large networks can carry.
         actions: The actions to repeat, by name. The first is the usual one, and the group
             `scale` also times the others.
+        features: Sets of options, each of which the group `features` times in every interface.
         line_m: A function from N to the length of the layout `line`.
         most_crowded_nodes: The most nodes to time on the layouts `spot` and `clustered`.
 
@@ -127,3 +128,4 @@ class Timing(NamedTuple):
     actions: Mapping[str, SteadyAction] = {"": lambda mode, n_nodes: {}}
     line_m: Callable[[int], float] = lambda n_nodes: 200.0
     most_crowded_nodes: int = 10_000
+    features: Sequence[Mapping[str, Any]] = ()

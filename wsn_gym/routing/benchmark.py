@@ -54,4 +54,10 @@ TIMING = Timing(
     actions={"": lambda mode, n_nodes: {"parent": n_nodes}},
     line_m=lambda n_nodes: 10.0 * n_nodes,
     most_crowded_nodes=1000,  # every node then hears every other, so the work is quadratic
+    features=(
+        {"action": "ranks"},
+        {"action": "parents"},
+        {"signalling": "rpl"},
+        {"radio": "nrf52840"},
+    ),
 )

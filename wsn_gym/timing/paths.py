@@ -11,6 +11,7 @@ from wsn_gym.policies.registry import usual_policies
 from wsn_gym.timing.speed import Path
 
 _SIZES, _BATCHES = (20, 100, 1000, 10_000), (1, 16, 256, 1024)
+_FEW = 8  # networks in a batch that must also be timed at 10,000 nodes
 
 
 def _headline(task: Task) -> Iterator[Path]:
@@ -29,6 +30,16 @@ def _interfaces(task: Task) -> Iterator[Path]:
         yield from (Path(task.id, name, {}, 32) for name in ("gym.make_vec", "SB3"))
         yield Path(task.id, "PettingZoo")
     yield Path(task.id, "command line", {"policy": "random"}, 10)
+
+
+def _features(task: Task) -> Iterator[Path]:
+    """The first rows add nothing. All lie on a grid, for which no code was tuned."""
+    for added in {}, *task.timing.features:
+        options = {"layout": "grid", **task.timing.options, **added}
+        yield Path(task.id, "gym.make", options)
+        yield from (Path(task.id, name, options, _FEW) for name in ("gym.make_vec", "SB3"))
+        yield Path(task.id, "PettingZoo", options)
+        yield Path(task.id, "command line", {"policy": "random", **options})
 
 
 def _scale(task: Task) -> Iterator[Path]:
@@ -56,6 +67,7 @@ def _policies(task: Task) -> Iterator[Path]:
 GROUPS: dict[str, Callable[[Task], Iterator[Path]]] = {
     "headline": _headline,
     "interfaces": _interfaces,
+    "features": _features,
     "scale": _scale,
     "batches": _batches,
     "policies": _policies,

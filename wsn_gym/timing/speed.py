@@ -15,6 +15,7 @@ import pandas as pd
 import wsn_gym
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.registry import load_task, reference_to
+from wsn_gym.inputs.specs import parse_value
 from wsn_gym.jit.rows import Array
 from wsn_gym.policies.registry import PolicySpec
 from wsn_gym.policies.tuning import untuned
@@ -39,19 +40,30 @@ class Path:
     variant: str = ""  # a name among its `Timing.actions`, if not the usual one
 
     def resolved(self) -> Path:
-        """With the layouts `line` and `spot`, which only the benchmark has, as arrays."""
-        if (shape := self.options.get("layout")) not in ("line", "spot"):
-            return self
-        n = self.options.get("n_nodes", load_task(self.env_id).config.from_options({}).n_nodes)
-        length_m = load_task(self.env_id).timing.line_m(n) * (shape == "line")
-        points_m = np.column_stack([np.random.default_rng(0).uniform(0, length_m, n), np.zeros(n)])
-        return replace(self, options=self.options | {"layout": points_m})
+        """With the benchmark's own layouts as arrays, and with the code that options name."""
+        options, task = dict(self.options), load_task(self.env_id)
+        if (shape := options.get("layout")) in ("line", "spot", "hill"):
+            n = options.get("n_nodes", task.config.from_options({}).n_nodes)
+            options["layout"] = _points_m(shape, n, task.timing.line_m(n))
+        if self.interface != "command line":
+            options = {k: _loaded(v) if k != "policy" else v for k, v in options.items()}
+        return replace(self, options=options)
 
     def state_bytes(self) -> int:
-        options = {
-            k: v for k, v in self.resolved().options.items() if k not in ("policy", "threads")
-        }
+        loaded = replace(self, interface="gym.make").resolved()
+        options = {k: v for k, v in loaded.options.items() if k not in ("policy", "threads")}
         return Engine.from_options(self.env_id, options | {"detectors": []}).state.block.nbytes
+
+
+def _points_m(shape: str, n_nodes: int, length_m: float) -> Array:
+    along_m, across_m = np.random.default_rng(0).uniform(0, length_m, (2, n_nodes))
+    if shape == "hill":
+        return np.column_stack([along_m, across_m, 0.1 * np.minimum(along_m, length_m - along_m)])
+    return np.column_stack([along_m * (shape == "line"), np.zeros(n_nodes)])
+
+
+def _loaded(value: Any) -> Any:
+    return parse_value(value) if isinstance(value, str) else value
 
 
 def steady_action(engine: Engine, variant: str = "") -> Array:
