@@ -1,17 +1,42 @@
-"""Put the tables of `make results` in the docs: `python docs/collect.py RESULTS_FOLDER`."""
+"""Put the tables from `docs/results.py` in the manual: `python docs/collect.py`.
+
+A part of a page lies between `<!-- results:NAME -->` and `<!-- /results -->`. One whose results
+are not in `results/` stays as it is.
+"""
 
 import re
-import sys
+from collections.abc import Iterable
 from pathlib import Path
 
-_DOCS, _MARK = Path(__file__).parent, "<!-- results -->"
+import pandas as pd
+from generate import compact
+
+_DOCS, _RESULTS = Path(__file__).parent, Path("results")
+_SUMMARY = "best published protocol", "best agent", "best other rule", "bound or oracle"
+_INTERFACES = "gym.make", "gym.make_vec", "SB3", "PettingZoo"
 
 
-def _fill(page: str, markdown: str) -> None:
-    """What stands above the mark is written by hand."""
-    tight = re.sub("-{4,}", "---", re.sub(" {2,}", " ", markdown))
-    head = (_DOCS / page).read_text("utf-8").partition(_MARK)[0]
-    (_DOCS / page).write_text(f"{head}{_MARK}\n\n{tight.strip()}\n", "utf-8")
+def _part(page: str, name: str) -> re.Match[str]:
+    text = (_DOCS / page).read_text("utf-8")
+    found = re.search(rf"(?s)<!-- results:{name} -->\n(.*?)<!-- /results -->", text)
+    assert found, f"{page} has no part {name}"
+    return found
+
+
+def _fill(page: str, name: str, markdown: str) -> None:
+    part = _part(page, name)
+    before, after = part.string[: part.start(1)], part.string[part.end(1) :]
+    (_DOCS / page).write_text(f"{before}\n{compact(markdown).strip()}\n\n{after}", "utf-8")
+
+
+def _frame(markdown: str) -> pd.DataFrame:
+    lines = [line for line in markdown.splitlines() if line.startswith("|")]
+    headings, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    return pd.DataFrame(rows, columns=headings)
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    return table.fillna("").to_markdown(index=False, disable_numparse=True)
 
 
 def _is_shown(table: str) -> bool:
@@ -21,10 +46,54 @@ def _is_shown(table: str) -> bool:
     return is_usual and " against " not in title and not title.endswith("simulation parameters")
 
 
+def _each_note_once(tables: Iterable[str]) -> str:
+    paragraphs = (text.strip() for table in tables for text in table.split("\n\n"))
+    return "\n\n".join(filter(None, dict.fromkeys(paragraphs)))
+
+
+def collect_suite(name: str, text: str) -> None:
+    overview, *tables = re.split("(?m)^(?=### )", text)[1:]
+    _fill("leaderboard.md", name, _each_note_once(filter(_is_shown, tables)))
+    rows = _frame(overview)
+    rows["task"] = rows["case"].str.replace(r" (scenario|attack)=", " ", regex=True)
+    rows["task"] = rows["task"].str.replace(r" \S+=\S+", "", regex=True)
+    summary = pd.concat([_frame(_part("leaderboard.md", "summary")[1]), rows]).fillna("")
+    summary = summary.groupby(["task", "track"], sort=False)[[*_SUMMARY]].last().reset_index()
+    _fill("leaderboard.md", "summary", _markdown(summary))
+
+
+def _timings(pattern: str) -> pd.DataFrame:
+    """The rows that `bench` printed, with the size apart from the other options."""
+    paths = sorted(_RESULTS.glob(f"printed/{pattern}.txt"))
+    table = pd.concat(_frame(path.read_text("utf-8")) for path in paths)
+    table["nodes"] = table["options"].str.extract(r"n_nodes=(\d+)").astype(int)
+    usual = r"(n_nodes|max_rounds|duration_s|policy)=\S+|layout=grid|scenario=light-100|\S+\\\[\\\]"
+    added = table["options"].str.replace(usual, "", regex=True).str.strip()
+    table["options"] = added.str.replace("wsn_gym.timing.examples:", "").replace("", "none added")
+    return table.sort_values("nodes", kind="stable")
+
+
+def _across(table: pd.DataFrame, heading: str, value: str) -> pd.DataFrame:
+    """A row for each set of options. Values that share a cell stand in the order of their sizes."""
+    cells = table.groupby(["environment", "options", heading], sort=False)[value].agg("; ".join)
+    return cells.unstack(sort=False).reset_index()
+
+
+def collect_speed() -> None:
+    headline = _frame((_RESULTS / "printed/speed-headline.txt").read_text("utf-8"))
+    _fill("speed.md", "headline", _markdown(headline))
+    _fill("speed.md", "scale", _markdown(_across(_timings("speed-scale-*"), "nodes", "µs /step")))
+    features = _timings("speed-features-*")
+    features = features[features["interface"].isin(_INTERFACES)]
+    _fill("speed.md", "features", _markdown(_across(features, "interface", "x CartPole")))
+
+
 if __name__ == "__main__":
-    results = Path(sys.argv[1])
-    tables = re.split("(?m)^(?=### )", (results / "all" / "tables.md").read_text("utf-8"))[1:]
-    _fill("leaderboard.md", "".join(filter(_is_shown, tables)))
-    _fill(
-        "papers.md", "\n".join(p.read_text("utf-8") for p in sorted(results.glob("*/verdicts.md")))
-    )
+    for suite in "clustering", "routing", "attacks":
+        if (path := _RESULTS / suite / "tables.md").exists():
+            collect_suite(suite, path.read_text("utf-8"))
+    for path in _RESULTS.glob("*/verdicts.md"):
+        if f"results:{path.parent.name} " in (_DOCS / "papers.md").read_text("utf-8"):
+            _fill("papers.md", path.parent.name, path.read_text("utf-8"))
+    if (_RESULTS / "printed/speed-headline.txt").exists():
+        collect_speed()

@@ -93,7 +93,12 @@ def _table(kind: str, env_id: str) -> str:
         base = _rows(kind, base_id) if base_id and kind not in ("levers", "attacks") else {}
         rows = {name: row for name, row in rows.items() if base.get(name) != row}
     text = tabulate([[f"`{name}`", *row] for name, row in rows.items()], headings, "github")
-    return re.sub("-{4,}", "---", re.sub(" {2,}", " ", text))
+    return compact(text)
+
+
+def compact(markdown: str) -> str:
+    """Without a table's padding, so that one changed cell changes one line."""
+    return re.sub("-{4,}", "---", re.sub(" {2,}", " ", markdown))
 
 
 def _part(match: re.Match[str]) -> str:

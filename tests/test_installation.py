@@ -67,6 +67,14 @@ def test_a_stored_detector_still_predicts_the_same():
         assert seen[f"leach-ids:{name}"] == pytest.approx(chances, abs=3e-6)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_stored_forest_still_predicts_the_same():
+    """The vote holds a forest, boosting and neighbours, from 0.1.1 with scikit-learn 1.9."""
+    rows = np.array([[[[0.2, 0.7]], [[0.6, 0.5]]]], np.float32)
+    chances = wsn_gym.load_detector(STORED / "vote").predict(rows)
+    assert chances[0, :, 0] == pytest.approx([0.654479, 0.492005], abs=1e-6)
+
+
 def test_a_stored_data_set_is_still_read_whole(cli):
     status, printed, _ = cli(
         "detector", "score", STORED / "detector", "--data", STORED / "data_set.csv"

@@ -116,9 +116,9 @@ class TrainedDetector(StoredDetector):
                 folder / _WEIGHTS,
             )
         else:
-            import skops.io
+            from wsn_gym.detectors.learners.estimator_file import save_estimator
 
-            skops.io.dump(self.fitted, folder / _ESTIMATOR, compression=8)
+            save_estimator(self.fitted, folder / _ESTIMATOR)
         if self.notes.get("lists_rows"):
             self.seen_rows.save(folder / _ROWS)
         description = {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -135,14 +135,8 @@ class TrainedDetector(StoredDetector):
             with reading(folder / _WEIGHTS):
                 detector.fitted.load_state_dict(load_file(folder / _WEIGHTS))
         else:
+            from wsn_gym.detectors.learners.estimator_file import load_estimator
+
             with reading(folder / _ESTIMATOR):
-                detector.fitted = _load_estimator(folder / _ESTIMATOR)
+                detector.fitted = load_estimator(folder / _ESTIMATOR)
         return detector.place("auto")
-
-
-def _load_estimator(path: Path) -> Any:
-    import skops.io
-
-    from wsn_gym.detectors.learners.estimators import TRUSTED_TYPES
-
-    return skops.io.load(path, TRUSTED_TYPES)

@@ -13,14 +13,6 @@ ESTIMATORS = {
     "vote": 30_000,
     "trivial": 500_000,
 }
-# What these models hold beyond the types that skops trusts by itself.
-TRUSTED_TYPES = [
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.tree._tree.Tree",
-    "sklearn.utils._bunch.Bunch",
-]
 
 
 def build_estimator(model: str, regression: bool, seed: int) -> Any:
