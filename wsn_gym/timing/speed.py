@@ -147,6 +147,7 @@ def _parallel(path: Path) -> Work:
             env.reset()
         return 1
 
+    _warm_up(work)
     return work
 
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -172,8 +173,14 @@ class Engine:
             raise InputError(_NOT_FINITE)
         return ended
 
+    @cached_property
+    def _before(self) -> Any:
+        """Room for the state before a step. New memory in each step would cost more than a step."""
+        return self.state.copy()
+
     def _step_with_hooks(self, flat: Array, obs: Array, rewards: Array) -> tuple[Array, Array, int]:
-        before, memories = self.state.copy(), [d.memory for d in self._detections]
+        before, memories = self._before, [d.memory for d in self._detections]
+        np.copyto(before.block, self.state.block)
         task, config, state, was = self.task, self.config, self.state, before.records["status"]
         running = was == RUNNING
         try:
