@@ -13,7 +13,6 @@ from generate import compact
 
 _DOCS, _RESULTS = Path(__file__).parent, Path("results")
 _SUMMARY = "best published protocol", "best agent", "best other rule", "bound or oracle"
-_INTERFACES = "gym.make", "gym.make_vec", "SB3", "PettingZoo"
 
 
 def _part(page: str, name: str) -> re.Match[str]:
@@ -62,10 +61,14 @@ def collect_suite(name: str, text: str) -> None:
     _fill("leaderboard.md", "summary", _markdown(summary))
 
 
-def _timings(pattern: str) -> pd.DataFrame:
-    """The rows that `bench` printed, with the size apart from the other options."""
-    paths = sorted(_RESULTS.glob(f"printed/{pattern}.txt"))
-    table = pd.concat(_frame(path.read_text("utf-8")) for path in paths)
+def _printed(pattern: str) -> pd.DataFrame | None:
+    """The rows that some runs of `bench` printed."""
+    tables = [_frame(p.read_text("utf-8")) for p in sorted(_RESULTS.glob(f"printed/{pattern}.txt"))]
+    return pd.concat(tables) if tables else None
+
+
+def _by_size(table: pd.DataFrame) -> pd.DataFrame:
+    """With the size apart from the other options, and without those that all rows share."""
     table["nodes"] = table["options"].str.extract(r"n_nodes=(\d+)").astype(int)
     usual = r"(n_nodes|max_rounds|duration_s|policy)=\S+|layout=grid|scenario=light-100|\S+\\\[\\\]"
     added = table["options"].str.replace(usual, "", regex=True).str.strip()
@@ -80,12 +83,14 @@ def _across(table: pd.DataFrame, heading: str, value: str) -> pd.DataFrame:
 
 
 def collect_speed() -> None:
-    headline = _frame((_RESULTS / "printed/speed-headline.txt").read_text("utf-8"))
-    _fill("speed.md", "headline", _markdown(headline))
-    _fill("speed.md", "scale", _markdown(_across(_timings("speed-scale-*"), "nodes", "µs /step")))
-    features = _timings("speed-features-*")
-    features = features[features["interface"].isin(_INTERFACES)]
-    _fill("speed.md", "features", _markdown(_across(features, "interface", "x CartPole")))
+    for name, ids in ("headline", "WSN*[rg]-v0"), ("headline-attacks", "WSN*Attack-v0"):
+        if (table := _printed(f"speed-headline-{ids}")) is not None:
+            _fill("speed.md", name, _markdown(table))
+    if (table := _printed("speed-scale-*")) is not None:
+        _fill("speed.md", "scale", _markdown(_across(_by_size(table), "nodes", "µs /step")))
+    if (table := _printed("speed-features-*")) is not None:
+        stepped = _by_size(table).query("interface != 'command line'")
+        _fill("speed.md", "features", _markdown(_across(stepped, "interface", "x CartPole")))
 
 
 if __name__ == "__main__":
@@ -95,5 +100,4 @@ if __name__ == "__main__":
     for path in _RESULTS.glob("*/verdicts.md"):
         if f"results:{path.parent.name} " in (_DOCS / "papers.md").read_text("utf-8"):
             _fill("papers.md", path.parent.name, path.read_text("utf-8"))
-    if (_RESULTS / "printed/speed-headline.txt").exists():
-        collect_speed()
+    collect_speed()

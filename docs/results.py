@@ -20,7 +20,6 @@ Commands = Iterator[tuple[str, str]]  # a name, and the words that follow `wsn-g
 RESULTS = Path("results")
 CLUSTER, ROUTING = "WSNCluster-v0", "WSNRouting-v0"
 CLUSTER_ATTACK, ROUTING_ATTACK = "WSNClusterAttack-v0", "WSNRoutingAttack-v0"
-FEATURE_SIZES = 20, 1000, 10_000
 _DATA = os.environ.get("WSN_GYM_DATA")  # without it, what needs public data is left out
 _PUBLIC = {
     "wsn-ds": ("leach-ids", "wsn-ds/wsn-ds.parquet", ""),
@@ -111,12 +110,14 @@ def attacks() -> Commands:
 
 
 def speed() -> Commands:
-    yield "speed-headline", "bench --markdown"
+    for env_id in CLUSTER, ROUTING, CLUSTER_ATTACK, ROUTING_ATTACK:
+        yield f"speed-headline-{env_id}", f"bench {env_id} --markdown"
     for env_id in CLUSTER, ROUTING:
         yield f"speed-scale-{env_id}", f"bench {env_id} --group scale --seconds 0.3 --markdown"
     for env_id in CLUSTER, ROUTING, CLUSTER_ATTACK, ROUTING_ATTACK:
-        limit = "max_rounds=200" if "Cluster" in env_id else "duration_s=200"
-        for size in FEATURE_SIZES:
+        is_routed = env_id in (ROUTING, ROUTING_ATTACK)
+        limit = "duration_s=200" if is_routed else "max_rounds=200"
+        for size in (20, 1000) if is_routed else (20, 1000, 10_000):
             sets = f"--set n_nodes={size} --set {limit}"
             words = f"bench {env_id} --group features {sets} --seconds 0.2 --markdown"
             yield f"speed-features-{env_id}-{size}", words

@@ -50,7 +50,7 @@ class Recipe(NamedTuple):
         """
         own, changes = self.options(), dict(changes)
         scale, brief = changes.pop("battery", 1), changes.pop("brief", 0)
-        by_node = {name for name in _NODE_LISTS if np.ndim(own.get(name))}
+        by_node = {name for name in _NODE_LISTS if np.ndim(own.get(name, 0))}
         if "attacker_placement" in by_node:  # the list decides the share
             changes.pop("attacker_share", None)
         if by_node or own.keys() & _NETWORK_OPTIONS:  # the user chose a network: mix in no other
