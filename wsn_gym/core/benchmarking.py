@@ -115,9 +115,9 @@ class Timing(NamedTuple):
         options: Options for all the other groups, such as a load that large networks can carry.
         actions: The actions to repeat, by name. The first is the usual one, and the group
             `scale` also times the others.
-        features: Sets of options, each of which the group `features` times in every interface.
         line_m: A function from N to the length of the layout `line`.
         most_crowded_nodes: The most nodes to time on the layouts `spot` and `clustered`.
+        features: Sets of options, each of which the group `features` times in every interface.
 
     Example:
         >>> timing = Timing(headline=(SpeedRow(target=1.0),))
