@@ -95,6 +95,8 @@ def test_many_lines_differ_without_colour():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_the_latex_compiles(board):
+    if subprocess.run(["kpsewhich", "adjustbox.sty"], check=False).returncode:
+        pytest.skip("the LaTeX package adjustbox is not installed")
     board(
         ["[a]_b & 50% #$^~{=direct", "leach"], "--set", "n_nodes=10", "--set", "scenario=far-sink"
     )
