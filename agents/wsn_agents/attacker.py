@@ -13,7 +13,8 @@ from wsn_gym.tasks import load_task
 def options_against(defence: Any, env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The user's options, with those that `evaluate` would give the defence, timers included."""
     options = wsn_gym.policy_needs(defence, env_id) | dict(options)
-    config = load_task(env_id).config.from_options(options)
+    schema = load_task(env_id).config  # a front end's own arguments are no options of it
+    config = schema.from_options({k: v for k, v in options.items() if k in schema.model_fields})
     return wsn_gym.policy_timers(defence, env_id, config) | options
 
 

@@ -121,14 +121,18 @@ class StoredAgent(ModelPolicy):
             obs = obs.reshape(len(obs), -1, len(self.feature_names))[..., self._picked]
         return self.ask(self._network, obs.reshape(len(obs), -1))
 
+    @functools.cached_property
+    def _reads_one_row(self) -> bool:
+        path = Path(self.path)
+        hears_neighbours = self._network_of(path)[1].get("local")
+        return not hears_neighbours and "centralised" not in self._tags_in(path)
+
     def act_alone(self, row: Array) -> Array:
         """One node's action from its own row, as an agent of `parallel_env` sees it."""
-        space = self._network.observation_space
-        hears_neighbours = self._network_of(Path(self.path))[1].get("local")
-        if hears_neighbours or "centralised" in self._tags_in(Path(self.path)):
+        if not self._reads_one_row:
             raise InputError(f"{self.path} acts on the whole network, not on one node's row.")
         own = np.asarray(row)[self._picked or slice(None)]
-        names = space.action_names
+        names = self._network.observation_space.action_names
         action = self._network.predict(own, deterministic=True)[0]
         return action[: len(names) - (names[-1] == "quarantine")]  # that is the sink's
 

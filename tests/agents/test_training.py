@@ -229,3 +229,8 @@ def test_the_attackers_side_is_a_gymnasium_environment():
 
 def mean_scores(env_id, policies, seeds, **options):
     return wsn_gym.evaluate(env_id, policies, seeds, **options).groupby("policy").score.mean()
+
+
+def test_the_attackers_side_takes_a_front_ends_arguments():
+    env = wsn_agents.AttackerEnv("WSNClusterAttack-v0", "leach", keep_dead=True, n_nodes=10)
+    assert env.reset(seed=0)[0] in env.observation_space

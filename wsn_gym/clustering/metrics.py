@@ -1,7 +1,5 @@
 """What an episode achieved."""
 
-import numpy as np
-
 from wsn_gym.clustering.state import CAUSES, ClusterNet
 from wsn_gym.core.metrics import KEPT, EnergyMetrics, deaths_so_far, looks_back
 from wsn_gym.core.showing import Column
@@ -42,13 +40,14 @@ COLUMNS = (
 def metrics(net: ClusterNet) -> dict[str, float]:
     """One network's metrics so far. What has not happened yet is left out."""
     death_steps, rounds = net.death_step[net.honest], int(net.step)
-    deaths = np.sort(death_steps[death_steps > 0])
+    deaths, milestones = death_steps[death_steps > 0], deaths_so_far(net)
     n_nodes, n_alive = len(death_steps), len(death_steps) - len(deaths)
     delivered, energy = int(net.delivered), ENERGY.read(net)
     found: dict[str, float] = {"score": rounds}
-    if failures := [int(step) for step in (*deaths[:1], net.first_out_of_range) if step]:
+    ends = milestones.get("first_death"), net.first_out_of_range
+    if failures := [int(step) for step in ends if step]:
         found = {"score": min(failures) - 1, "first_failure": min(failures)}
-    found |= deaths_so_far(net)
+    found |= milestones
     found |= {"steps": rounds, "alive": n_alive, "delivered": delivered}
     if rounds:
         found["pdr"] = delivered / (n_nodes * rounds)

@@ -6,7 +6,7 @@ from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.inputs.errors import InputError
 
 
-def is_ours(env: Any) -> bool:
+def has_engine(env: Any) -> bool:
     """Whether it is an engine or one of our front ends, wrapped or not."""
     return isinstance(env, Engine) or hasattr(getattr(env, "unwrapped", env), "engine")
 
@@ -16,7 +16,7 @@ def engines_of(env: Any) -> list[Engine]:
     inner = getattr(env, "unwrapped", env)
     try:
         found = (
-            [getattr(inner, "engine", inner)] if is_ours(env) else list(inner.get_attr("engine"))
+            [getattr(inner, "engine", inner)] if has_engine(env) else list(inner.get_attr("engine"))
         )
     except AttributeError:
         found = []

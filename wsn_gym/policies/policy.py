@@ -11,7 +11,7 @@ import numpy as np
 from wsn_gym.core.actions import QUARANTINE
 from wsn_gym.envs.engine.batch import Engine
 from wsn_gym.envs.engine.validation import as_extremes
-from wsn_gym.envs.unwrapping import engine_of, is_ours
+from wsn_gym.envs.unwrapping import engine_of, has_engine
 from wsn_gym.inputs.errors import InputError, whole_number
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics.streams import uniform_rows
@@ -210,7 +210,7 @@ class Policy(Declaration):
             env: The environment in which it is about to play.
         """
         if "oracle" in self.tags:
-            if not is_ours(env):
+            if not has_engine(env):
                 raise InputError(
                     f"{type(self).__name__} reads the live simulation, so it needs one of our own "
                     "front ends, such as gym.make_vec without a vectorization_mode."

@@ -84,6 +84,7 @@ class Entry:
         """The winner travels as text, and its row is put in a track before the search."""
         env_id, label = self.case.env_id, policy_spec.label
         track_of = load_task(env_id).track_of
+        own_track = track_of(config)
         for name, values in self.grid:
             if not _is_plain(values):
                 raise InputError(
@@ -92,9 +93,8 @@ class Entry:
                 )
             for value in values:
                 tried = dataclasses.replace(policy_spec, params={**policy_spec.params, name: value})
-                if (track := track_of(tried.configure(env_id, self.case.config()))) != track_of(
-                    config
-                ):
+                track = track_of(tried.configure(env_id, self.case.config()))
+                if track != own_track:
                     raise InputError(
                         f"With {name}={value}, {label} runs in another track ({track}), so that "
                         "cannot be tuned. Give it a row of its own, with --policy."

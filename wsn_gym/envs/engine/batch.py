@@ -218,7 +218,10 @@ class Engine:
         if not moved.all():
             rows[~moved] = 0.0
         parts = [rows, *(d.advance(self.task, self.state, rows, moved) for d in self._detections)]
-        for name, hook in self.config.features.items():
+        if hooks := self.config.features:
             view = View(self.task, self.config, self.state, False)
-            parts.append(call_checked(f"The feature {name!r}", shape, moved, hook, view)[..., None])
+            parts += [
+                call_checked(f"The feature {name!r}", shape, moved, hook, view)[..., None]
+                for name, hook in hooks.items()
+            ]
         return np.concatenate(parts, axis=2, dtype=np.float32).ravel()
