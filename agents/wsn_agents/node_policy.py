@@ -17,7 +17,7 @@ from wsn_agents.distributions import NodeChoices
 from wsn_agents.networks import EntryPointer, NodeEncoder, ParentPointer, Pointer, PooledHead
 from wsn_gym import InputError
 from wsn_gym.compiling import Array
-from wsn_gym.models import NodeBox
+from wsn_gym.models import NodeBox, inference
 
 # Where an untrained network's outputs start: 15% heads, and next to no quarantine.
 STARTING_ACTIONS = {"head": -0.7, "quarantine": -1.5}
@@ -192,7 +192,7 @@ class NodePolicy(ActorCriticPolicy):
             )
         if action_masks is not None and "entry" not in self.observation_space.action_names:
             raise InputError("Only action='next_hop' has action masks.")
-        with torch.inference_mode():
+        with inference(obs.size // n_features):
             batch = torch.tensor(obs.reshape(-1, obs.shape[-1]), device=self.device)
             parts = self._in_parts(batch, action_masks)
             actions = torch.cat([p.get_actions(deterministic) for p in parts], 1).cpu().numpy()

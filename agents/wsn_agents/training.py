@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from wsn_agents.learning import loop
 from wsn_agents.learning.recipe import make_recipe
 from wsn_gym.commands import late_progress, whole_number
+from wsn_gym.models import one_thread
 
 
 def train(
@@ -58,13 +58,8 @@ def train(
         [f"{name}={value!r}" for name, value in changes.items()],
         given=given,
     )
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # these networks are too small to gain from more
-    try:
-        with late_progress() as report:
-            loop.train(recipe, Path(out), report)
-    finally:
-        torch.set_num_threads(threads)
+    with one_thread(), late_progress() as report:  # these networks are too small to gain from more
+        loop.train(recipe, Path(out), report)
     return Path(out)
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import wsn_gym
@@ -162,3 +163,23 @@ def test_a_policy_may_require_one_detector_by_its_bare_name():
             return -self.columns(obs)["energy:energy_j"]
 
     assert wsn_gym.evaluate(CLUSTER, [Reader], 1, n_nodes=5, max_rounds=2).steps.item() == 2
+
+
+@pytest.mark.parametrize(("n_envs", "expected"), [(1, 1), (30, 2)])
+def test_only_a_large_batch_is_shared_among_torch_threads(n_envs, expected):
+    """Both the detector and the agent run here. Torch is left as it was."""
+    env, seen, before = gym.make_vec(CLUSTER_ATTACK, n_envs), [], torch.get_num_threads()
+    agent = wsn_gym.make_policy("grpo-guard", env)
+    watch = torch.nn.modules.module.register_module_forward_pre_hook(
+        lambda *_: seen.append(torch.get_num_threads())
+    )
+    torch.set_num_threads(2)
+    try:
+        obs, _ = env.reset(seed=0)
+        detected = len(seen)
+        agent.predict(obs)
+        assert (max(seen[:detected]), max(seen[detected:])) == (expected, expected)
+        assert torch.get_num_threads() == 2
+    finally:
+        watch.remove()
+        torch.set_num_threads(before)

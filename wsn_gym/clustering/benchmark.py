@@ -85,6 +85,7 @@ TIMING = Timing(
     headline=(
         SpeedRow(target=1.5),
         SpeedRow("gym.make_vec", n_envs=256, target=2.5),
+        SpeedRow("gym.make_vec", n_envs=1024, target=2),
         SpeedRow("gym.make_vec", {"threads": 2}, n_envs=256, target=4),
         SpeedRow("SB3", n_envs=256),
         SpeedRow("what_if", n_envs=256, target=4),

@@ -16,6 +16,7 @@ from wsn_gym.detectors.catalogue import DESCRIPTION
 from wsn_gym.detectors.interface import StoredDetector
 from wsn_gym.detectors.learners.networks import NETWORKS, build_network
 from wsn_gym.detectors.learners.scaling import Scaler
+from wsn_gym.detectors.learners.threads import inference
 from wsn_gym.inputs.errors import InputError
 from wsn_gym.inputs.storage import check_version, reading
 from wsn_gym.jit.rows import Array
@@ -95,7 +96,7 @@ class TrainedDetector(StoredDetector):
             chances = np.zeros((len(rows), len(self.outputs)))
             chances[:, self.fitted.classes_] = self.fitted.predict_proba(rows)
             return chances
-        with torch.inference_mode():
+        with inference(len(scaled)):
             raw = self._in_use(torch.from_numpy(scaled).to(self.device, self._precision))
             return (raw if self.target else raw.softmax(-1)).float().cpu().numpy()
 

@@ -37,8 +37,17 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
         >>> compiled(lambda x: square(x) + 1)(3)
         10
     """
+    return _register(function)
+
+
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """A kernel that becomes part of each caller, with all that it calls. It compiles slower."""
+    return _register(function, forceinline=True)
+
+
+def _register[F: Callable[..., Any]](function: F, **options: Any) -> F:
     function.is_kernel = True  # type: ignore[attr-defined]
-    return cast(F, extending.register_jitable(no_cfunc_wrapper=True)(function))
+    return cast(F, extending.register_jitable(no_cfunc_wrapper=True, **options)(function))
 
 
 @overload

@@ -77,6 +77,8 @@ class RoutingNet(Network):
     followed: Array = array(np.int64, "n_places")  # the first frame that a radio has not seen
     locked_on: Array = array(np.int64, "n_places")
     idle_us: Array = array(np.int64, "n_places")
+    hearers: Array = array(np.uint32, "n_places")  # of the broadcast that has just ended
+    hearer_mw: Array = array(np.float64, "n_places")
     overlaps: Array = array(np.int64, "frame_slots")
     overlap_mw: Array = array(np.float64, "frame_slots")
 

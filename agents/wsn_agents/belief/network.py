@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from wsn_gym.compiling import Array
+from wsn_gym.models import inference
 
 N_INPUTS, UNITS_PER_INPUT, HIDDEN, TOP = 4, 28, 128, 64
 
@@ -58,7 +59,7 @@ class BeliefNetwork(nn.Module):
         return self.top(self.rbms(self.encode(inputs)))[..., 0]
 
     def costs(self, inputs: Array) -> Array:
-        with torch.inference_mode():
+        with inference(inputs.size // N_INPUTS):
             return self(torch.as_tensor(inputs, dtype=torch.float32)).numpy()
 
     def as_router(self, env: Any, seed: int, **params: Any) -> Any:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from wsn_agents.from_reward.networks import GraphNetwork, RowNetwork
 from wsn_gym import InputError
 from wsn_gym.compiling import Array
-from wsn_gym.models import NodeBox
+from wsn_gym.models import NodeBox, inference
 
 # Entries of a Box that are really a yes or a no, each with the logit at which it starts.
 _YES_OR_NO = {"head": -2.0, "quarantine": -4.0}
@@ -155,7 +155,7 @@ class Actor(nn.Module):
     def predict(self, observation: Any, state: Any = None, **_: Any) -> tuple[Array, Any]:
         """As in Stable-Baselines3, but always the likeliest action."""
         obs = np.array(observation, np.float32)
-        with torch.inference_mode():
+        with inference(obs.size // len(self.observation_space.feature_names)):
             actions = self.likeliest(self(obs.reshape(-1, obs.shape[-1])))
         actions = actions.clip(-1, 1) if isinstance(self.action_space, Box) else actions
         return actions if obs.ndim == 2 else actions[0], state

@@ -8,12 +8,12 @@ from wsn_gym.jit.kernels import kernel
 from wsn_gym.routing import stages
 from wsn_gym.routing.protocol import frames
 from wsn_gym.routing.protocol.queues import excuse_first
-from wsn_gym.routing.radio.channel import find_receivers_in_range
 from wsn_gym.routing.radio.reception import (
     END_US,
     LEVEL,
     channel_is_busy,
     field,
+    find_hearers,
     receives,
     send_frame,
     signal_mw,
@@ -163,9 +163,8 @@ def _end_broadcast(net: RoutingNet, i: int) -> None:
     """The frames of a node in quarantine are ignored, at no cost."""
     frame, kind = int(net.frame_of[i]), int(net.serving[i])
     advert = frames.compose(net, i, kind)
-    for k in range(0 if net.quarantined[i] else find_receivers_in_range(net, i)):
-        hearer = int(net.receivers_in_range[k])
-        heard_mw = signal_mw(net, frame, hearer)
+    for k in range(0 if net.quarantined[i] else find_hearers(net, frame)):
+        hearer, heard_mw = int(net.hearers[k]), net.hearer_mw[k]
         if _is_up(net, hearer) and receives(net, frame, hearer, heard_mw):
             _bill(net, hearer, CONTROL, net.receive_w, net.frame_sizes[kind])
             frames.take_signalling(net, hearer, i, kind, heard_mw / net.floor_mw, advert)

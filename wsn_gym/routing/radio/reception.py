@@ -8,9 +8,14 @@ is doing, it catches up on the last few.
 import numpy as np
 
 from wsn_gym.jit import maths
-from wsn_gym.jit.kernels import kernel
+from wsn_gym.jit.kernels import inlined, kernel
 from wsn_gym.physics.streams import fold
-from wsn_gym.routing.radio.channel import best_chance, frame_gain, noise_at_mw
+from wsn_gym.routing.radio.channel import (
+    best_chance,
+    find_receivers_in_range,
+    frame_gain,
+    noise_at_mw,
+)
 from wsn_gym.routing.radio.transceiver import (
     CCA_US,
     CLEAN_SINR,
@@ -64,10 +69,29 @@ def _luck(net: RoutingNet, frame: int, at: int) -> np.uint64:
     return fold(np.int64(field(net, frame, _KEY)).view(np.uint64), at)
 
 
-@kernel
+@inlined
 def signal_mw(net: RoutingNet, frame: int, at: int) -> float:
     gain = frame_gain(net, field(net, frame, SENDER), at, _luck(net, frame, at))
     return float(net.level_share[field(net, frame, LEVEL)] * gain)
+
+
+@kernel
+def _is_audible(net: RoutingNet, at: int, heard_mw: float) -> bool:
+    return heard_mw > LOCK_SINR * noise_at_mw(net, at)
+
+
+@kernel
+def find_hearers(net: RoutingNet, frame: int) -> int:
+    """Put those at whom a frame is audible in `hearers`, its power in `hearer_mw`, and count them.
+
+    The loop takes no decision, so the processor works on several places at once.
+    """
+    count = 0
+    for k in range(find_receivers_in_range(net, field(net, frame, SENDER))):
+        at = int(net.receivers_in_range[k])
+        net.hearers[count], net.hearer_mw[count] = at, signal_mw(net, frame, at)
+        count += _is_audible(net, at, net.hearer_mw[count])
+    return count
 
 
 @kernel
@@ -141,7 +165,7 @@ def receives(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
     """Whether a radio decodes a frame that has just ended. `heard_mw` is its `signal_mw` there."""
     start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
     noise_mw, first = noise_at_mw(net, at), _first_after(net, frame, start_us)
-    if heard_mw <= LOCK_SINR * noise_mw:
+    if not _is_audible(net, at, heard_mw):
         return False
     if first < frame:
         _follow(net, at, end_us)
