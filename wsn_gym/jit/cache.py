@@ -23,7 +23,7 @@ from numba.core.types.misc import NoneType, Omitted
 from numba.extending import is_jitted
 
 from wsn_gym.inputs.storage import replacing
-from wsn_gym.jit import rows
+from wsn_gym.jit import linking, rows
 from wsn_gym.jit.contents import Contents
 
 _COMPILED_BY_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}  # their versions are in the key
@@ -82,7 +82,7 @@ def _toolchain() -> tuple[Any, ...]:
         numba.__version__,
         np.__version__,
         switches,
-        Path(rows.__file__).read_bytes(),
+        [Path(module.__file__).read_bytes() for module in (rows, linking)],
     )
 
 

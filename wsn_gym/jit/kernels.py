@@ -13,10 +13,12 @@ import numba
 from numba import extending
 
 from wsn_gym.jit.cache import ContentCache, number_functions_apart
+from wsn_gym.jit.linking import KernelCompiler
 
 # Options for code that never allocates and never makes a NaN. Its array views then cost nothing,
 # and its minima vectorise.
 TIGHT_LOOPS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"nsz", "nnan"}}
+_AS_KERNEL: dict[str, Any] = {"no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
 
 number_functions_apart()
 
@@ -47,7 +49,7 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
 def _register[F: Callable[..., Any]](function: F, **options: Any) -> F:
     function.is_kernel = True  # type: ignore[attr-defined]
-    return cast(F, extending.register_jitable(no_cfunc_wrapper=True, **options)(function))
+    return cast(F, extending.register_jitable(**_AS_KERNEL, **options)(function))
 
 
 @overload
@@ -93,7 +95,7 @@ def stage[F: Callable[..., Any]](default: F) -> F:
     The choice is made at compile time, so an unused stage costs nothing.
     """
     dispatcher = functools.singledispatch(default)
-    choose = extending.overload(dispatcher, {"no_cfunc_wrapper": True}, strict=False)
+    choose = extending.overload(dispatcher, _AS_KERNEL, strict=False)
     choose(lambda net, *_: dispatcher.dispatch(net.layout))
     return cast(F, dispatcher)
 
