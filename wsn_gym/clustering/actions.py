@@ -13,6 +13,7 @@ from wsn_gym.jit import maths
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
 from wsn_gym.physics import paths
+from wsn_gym.physics.keys import INDEX_MASK
 from wsn_gym.physics.nearest import find_nearest, nearest
 from wsn_gym.physics.streams import ACTION, stream, uniform
 
@@ -177,7 +178,8 @@ def _join_nearest_head(net: ClusterNet) -> None:
     for place in range(net.n_nodes):
         parent[net.tile_order[place]] = nearest(net, place, 0)
     for i in range(net.n_nodes):
-        parent[i] = max(parent[i], np.uint32(sink * (net.head[i] | ~net.alive[i])))
+        # The mask does what that of `keys.lesser` does.
+        parent[i] = max(parent[i], np.uint32(sink * (net.head[i] | ~net.alive[i]))) & INDEX_MASK
 
 
 @kernel

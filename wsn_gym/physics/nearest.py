@@ -10,7 +10,7 @@ import numpy as np
 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.keys import INDEX_MASK, NO_KEY, key_of
+from wsn_gym.physics.keys import INDEX_MASK, NO_KEY, key_of, lesser
 from wsn_gym.physics.network import Network
 from wsn_gym.physics.topology import gap_m, square_m2
 
@@ -125,7 +125,7 @@ def _find_first(net: Network, tile: int, n_candidates: int) -> None:
         if net.has_heights:
             for i in range(len(best)):
                 d2_m2 = square_m2(x_m[i] - cx_m, y_m[i] - cy_m, z_m[i] - net.z_m[c])
-                best[i] = min(best[i], key_of(d2_m2, c))
+                best[i] = lesser(best[i], key_of(d2_m2, c))
         else:  # the hottest loop of a round
             for i in range(len(best)):
-                best[i] = min(best[i], key_of((x_m[i] - cx_m) ** 2 + (y_m[i] - cy_m) ** 2, c))
+                best[i] = lesser(best[i], key_of((x_m[i] - cx_m) ** 2 + (y_m[i] - cy_m) ** 2, c))

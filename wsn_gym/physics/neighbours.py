@@ -4,7 +4,7 @@ import numpy as np
 
 from wsn_gym.jit.kernels import kernel
 from wsn_gym.jit.rows import Array
-from wsn_gym.physics.keys import INDEX_MASK, key_of
+from wsn_gym.physics.keys import INDEX_MASK, key_of, lesser
 from wsn_gym.physics.nearest import (
     nearest,
     next_candidates,
@@ -92,7 +92,7 @@ def _offer(net: Network, tile: int, ranks: int, c: int) -> None:
 @kernel
 def _keep_nearer(kept: Array, offered: Array) -> None:
     for i in range(len(kept)):
-        kept[i], offered[i] = min(kept[i], offered[i]), max(kept[i], offered[i])
+        kept[i], offered[i] = lesser(kept[i], offered[i]), max(kept[i], offered[i])
 
 
 @kernel
