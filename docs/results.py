@@ -50,7 +50,9 @@ def papers() -> Commands:
 
 def detectors() -> Commands:
     for name in "energy", "loss":
-        yield name, f"detector train {name} --out results/detectors/{name}"
+        for size in "compact", "paper":
+            run = f"{name}-{size}"
+            yield run, f"detector train {name} --size {size} --out results/detectors/{run}"
     for name, env_id in ("leach-ids", CLUSTER_ATTACK), ("rpl-ids", ROUTING_ATTACK):
         for dose in 1, 0.3:
             rows = RESULTS / f"detectors/{name}-{dose}.parquet"

@@ -4,8 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
+from numba.core.codegen import JITCodeLibrary
 
 import wsn_gym
 from helpers import SHORT_LIVED, run_python, started
@@ -152,6 +154,34 @@ def test_users_functions_behave_as_under_plain_numba():
     with pytest.raises(ZeroDivisionError):
         compiled(lambda x: 1 / x)(0.0)
     assert compiled(error_model="numpy")(lambda x: 1 / x)(0.0) == np.inf
+
+
+def test_only_the_outermost_function_is_optimised(monkeypatch):
+    """A release of Numba that renamed the step would silently double the time to compile."""
+    names, optimise = [], JITCodeLibrary._optimize_final_module
+    monkeypatch.setattr(
+        JITCodeLibrary,
+        "_optimize_final_module",
+        lambda lib: names.append(lib.name) or optimise(lib),
+    )
+    square = kernel(lambda x: x * x)
+    assert numba.njit(lambda x: square(x) + 1)(3) == 10
+    assert len([name for name in names if name == "kernel" or "lambda" in name]) == 1
+
+
+def test_a_kernel_can_yield_and_call_back_into_python():
+    @kernel
+    def lengths(count):
+        for k in range(count):
+            yield digits(10**k)
+
+    @kernel
+    def digits(number):
+        with numba.objmode(found="int64"):
+            found = len(str(number))
+        return found
+
+    assert compiled(lambda count: list(lengths(count)))(3) == [1, 2, 3]
 
 
 def test_a_replaced_stage_does_not_reach_other_processes(tmp_path):
