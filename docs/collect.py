@@ -89,8 +89,8 @@ def collect_speed() -> None:
     if (table := _printed("speed-scale-*")) is not None:
         _fill("speed.md", "scale", _markdown(_across(_by_size(table), "nodes", "µs /step")))
     if (table := _printed("speed-features-*")) is not None:
-        stepped = _by_size(table).query("interface != 'command line'")
-        _fill("speed.md", "features", _markdown(_across(stepped, "interface", "x CartPole")))
+        features = _across(_by_size(table), "interface", "x CartPole")
+        _fill("speed.md", "features", _markdown(features))
 
 
 if __name__ == "__main__":

@@ -119,7 +119,8 @@ def speed() -> Commands:
     for env_id in CLUSTER, ROUTING, CLUSTER_ATTACK, ROUTING_ATTACK:
         is_routed = env_id in (ROUTING, ROUTING_ATTACK)
         limit = "duration_s=200" if is_routed else "max_rounds=200"
-        for size in (20, 1000) if is_routed else (20, 1000, 10_000):
+        # A routed network of 10,000 nodes under attack takes seconds for a step.
+        for size in (20, 1000) if env_id == ROUTING_ATTACK else (20, 1000, 10_000):
             sets = f"--set n_nodes={size} --set {limit}"
             words = f"bench {env_id} --group features {sets} --seconds 0.2 --markdown"
             yield f"speed-features-{env_id}-{size}", words

@@ -73,12 +73,17 @@ def test_dead_agents_can_stay_and_earn_nothing():
 def test_masks_are_in_each_agents_info():
     env = wsn_gym.parallel_env(ROUTING, action="next_hop", n_nodes=20)
     infos = env.reset(0)[1]
+    for k, agent in enumerate(env.agents):
+        env.action_space(agent).seed(k)
+    closed = 0
     for _ in range(40):
         infos = env.step(
             {a: env.action_space(a).sample(infos[a]["action_mask"]) for a in env.agents}
         )[4]
-    masks = [np.concatenate(infos[agent]["action_mask"]) for agent in env.agents]
-    assert (np.ravel(masks) == env.action_masks()).all() and not np.all(masks)
+        masks = np.ravel([np.concatenate(infos[agent]["action_mask"]) for agent in env.agents])
+        assert (masks == env.action_masks()).all()
+        closed += (masks == 0).sum()
+    assert closed
 
 
 @pytest.mark.parametrize(
