@@ -87,10 +87,11 @@ def collect_speed() -> None:
         if (table := _printed(f"speed-headline-{ids}")) is not None:
             _fill("speed.md", name, _markdown(table))
     if (table := _printed("speed-scale-*")) is not None:
-        _fill("speed.md", "scale", _markdown(_across(_by_size(table), "nodes", "µs /step")))
+        sizes = _across(_by_size(table), "nodes", "µs /step")
+        _fill("speed.md", "scale", _markdown(sizes.sort_values("environment", kind="stable")))
     if (table := _printed("speed-features-*")) is not None:
-        features = _across(_by_size(table), "interface", "x CartPole")
-        _fill("speed.md", "features", _markdown(features))
+        stepped = _by_size(table).query("interface != 'command line'")  # mostly its start
+        _fill("speed.md", "features", _markdown(_across(stepped, "interface", "x CartPole")))
 
 
 if __name__ == "__main__":
