@@ -82,7 +82,8 @@ def _toolchain() -> tuple[Any, ...]:
         numba.__version__,
         np.__version__,
         switches,
-        [Path(module.__file__).read_bytes() for module in (rows, linking)],
+        Path(rows.__file__).read_bytes(),
+        Path(linking.__file__).read_bytes(),
     )
 
 

@@ -11,6 +11,8 @@ from numba.core.compiler import Compiler
 
 
 class _LinkedOnly(JITCodeLibrary):
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         """Left to the function that is called from Python."""
 
