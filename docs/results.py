@@ -28,10 +28,24 @@ _PUBLIC = {
     "uos": ("rpl-ids", "rpl-uos", "--epochs 10"),
     "kiraz": ("rpl-ids", "rpl-kiraz", "--epochs 10"),
 }
+# At their papers' size, these take minutes for an epoch on a CPU.
+_PAPER_EPOCHS = {
+    "energy": 4,
+    "loss": 4,
+    "wsn-ds": 4,
+    "kdd": 1,
+    "nsl-kdd": 3,
+    "uos": 10,
+    "kiraz": 10,
+}
 
 
 def _public(file: str) -> str:
     return shlex.quote(f"{_DATA}/{file}")
+
+
+def _sizes(data: str, compact_flags: str) -> dict[str, str]:
+    return {"compact": compact_flags, "paper": f"--size paper --epochs {_PAPER_EPOCHS[data]}"}
 
 
 def leaderboard() -> Commands:
@@ -50,9 +64,9 @@ def papers() -> Commands:
 
 def detectors() -> Commands:
     for name in "energy", "loss":
-        for size in "compact", "paper":
+        for size, flags in _sizes(name, "").items():
             run = f"{name}-{size}"
-            yield run, f"detector train {name} --size {size} --out results/detectors/{run}"
+            yield run, f"detector train {name} {flags} --out results/detectors/{run}"
     for name, env_id in ("leach-ids", CLUSTER_ATTACK), ("rpl-ids", ROUTING_ATTACK):
         for dose in 1, 0.3:
             rows = RESULTS / f"detectors/{name}-{dose}.parquet"
@@ -61,8 +75,8 @@ def detectors() -> Commands:
                 yield f"{name}-{dose}-rows", f"dataset {env_id} {runs} --out {rows}"
             yield f"{name}-{dose}", f"detector score {name} --data {rows}"
     for data, (name, file, epochs) in _PUBLIC.items() if _DATA else ():
-        sizes = {size: f"--size {size} {epochs}" for size in ("compact", "paper")}
-        for model, flags in (sizes | {"boosting": "--model boosting --select none"}).items():
+        models = _sizes(data, epochs) | {"boosting": "--model boosting --select none"}
+        for model, flags in models.items():
             run, out = f"{data}-{model}", f"results/detectors/{data}-{model}"
             yield run, f"detector train {name} --data {_public(file)} {flags} --out {out}"
             if data == "nsl-kdd":
