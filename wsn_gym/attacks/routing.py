@@ -31,11 +31,10 @@ from wsn_gym.routing.protocol.queues import first_is_relayed
 from wsn_gym.routing.protocol.signalling import trigger_advert
 from wsn_gym.routing.protocol.tables import HOP_COST
 from wsn_gym.routing.radio.channel import find_receivers_in_range, frame_gain, noise_at_mw
-from wsn_gym.routing.radio.reception import SENDER, field, frame_key, signal_mw
+from wsn_gym.routing.radio.reception import SENDER, field, frame_key, is_audible, signal_mw
 from wsn_gym.routing.radio.scheduler import draw, wake_soon
 from wsn_gym.routing.radio.transceiver import (
     ACK_BYTES,
-    LOCK_SINR,
     airtime_s,
     airtime_us,
     log_success,
@@ -225,8 +224,7 @@ def _is_jammed(net: Net, frame: int, at: int, heard_mw: float) -> bool:
         i = int(net.receivers_in_range[k])
         if i == at or not net.attacking[i]:
             continue
-        hears = signal_mw(net, frame, i) > LOCK_SINR * noise_at_mw(net, i)
-        if hears and _chooses_to(net, i, JAM):
+        if is_audible(net, i, signal_mw(net, frame, i)) and _chooses_to(net, i, JAM):
             jamming_mw += frame_gain(net, i, at, frame_key(net, i, net.now_us))
             record_attack(net, i)
     if not jamming_mw:

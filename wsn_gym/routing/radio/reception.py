@@ -76,7 +76,7 @@ def signal_mw(net: RoutingNet, frame: int, at: int) -> float:
 
 
 @kernel
-def _is_audible(net: RoutingNet, at: int, heard_mw: float) -> bool:
+def is_audible(net: RoutingNet, at: int, heard_mw: float) -> bool:
     return heard_mw > LOCK_SINR * noise_at_mw(net, at)
 
 
@@ -90,7 +90,7 @@ def find_hearers(net: RoutingNet, frame: int) -> int:
     for k in range(find_receivers_in_range(net, field(net, frame, SENDER))):
         at = int(net.receivers_in_range[k])
         net.hearers[count], net.hearer_mw[count] = at, signal_mw(net, frame, at)
-        count += _is_audible(net, at, net.hearer_mw[count])
+        count += is_audible(net, at, net.hearer_mw[count])
     return count
 
 
@@ -165,7 +165,7 @@ def receives(net: RoutingNet, frame: int, at: int, heard_mw: float) -> bool:
     """Whether a radio decodes a frame that has just ended. `heard_mw` is its `signal_mw` there."""
     start_us, end_us = field(net, frame, START_US), field(net, frame, END_US)
     noise_mw, first = noise_at_mw(net, at), _first_after(net, frame, start_us)
-    if not _is_audible(net, at, heard_mw):
+    if not is_audible(net, at, heard_mw):
         return False
     if first < frame:
         _follow(net, at, end_us)
